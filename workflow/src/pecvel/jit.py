@@ -1,0 +1,26 @@
+"""Numba compilation with a disk cache that cannot go stale."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+
+from pecvel.sources import code_hash
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on its first call, and cache the machine code.
+
+    Numba watches only the file that holds a function, and would serve old code after an edit
+    to a callee elsewhere. It names cache entries after `__qualname__`, so the hash of
+    everything that the function's module imports goes there.
+    """
+    function.__qualname__ += "_" + code_hash(function.__module__)
+    return numba.njit(cache=True, error_model="numpy", fastmath={"contract"})(function)
+
+
+def inline(function: Function) -> Function:
+    """Compile `function` into the kernels that call it."""
+    return numba.njit(forceinline=True, error_model="numpy", fastmath={"contract"})(function)

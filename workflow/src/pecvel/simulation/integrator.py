@@ -1,0 +1,87 @@
+"""The BullFrog integrator (Rampf, List & Hahn, arXiv:2409.19049).
+
+Drift-kick-drift steps in the linear growth factor D, with kicks chosen so that a single step
+follows second-order perturbation theory exactly.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy import float32
+
+from pecvel.cosmology.growth import Epoch, Growth
+from pecvel.errors import InputError
+from pecvel.jit import kernel
+from pecvel.mesh.cloud import Layout, gradient_at
+from pecvel.mesh.grid import Real
+from pecvel.progress import track
+from pecvel.simulation.gravity import Gravity, force_slabs
+from pecvel.simulation.migration import migrate
+from pecvel.simulation.particles import Particles, wrap
+
+
+def evolve(
+    particles: Particles, growth: Growth, steps: int, mesh_factor: int = 1, a_end: float = 1.0
+) -> None:
+    """Advance `particles` in place to `a_end`, in `steps` equal steps of the growth factor.
+
+    Each step solves for gravity once, on a mesh `mesh_factor` times finer than the lattice.
+    Positions and velocities belong to the same time before and after. Collective.
+    """
+    if steps < 1 or a_end <= particles.a:
+        raise InputError(f"cannot go from a = {particles.a:g} to {a_end:g} in {steps} steps")
+    start, end = growth.at(particles.a), growth.at(a_end)
+    inner = np.linspace(start.first, end.first, steps + 1)[1:-1]
+    epochs = [start, *map(growth.when, inner), end]
+    interval = (end.first - start.first) / steps
+    slabs = force_slabs(particles.comm, mesh_factor * particles.side, particles.box)
+    gravity, box = Gravity(slabs), float32(particles.box)
+
+    lead = interval / 2 / start.velocity_unit
+    _drift(particles["position"], particles["velocity"], float32(lead), box)
+    for before, after in track(pairwise(epochs), "time steps", steps, particles.comm.rank == 0):
+        migrate(particles, slabs)
+        potential = gravity.potential(particles)
+        keep, pull = kick_coefficients(before, after)
+        # A step's last half drift and the next one's first are taken as one.
+        drift = (interval / 2 if after is end else interval) / after.velocity_unit
+        factors = float32(keep), float32(pull), float32(drift)
+        position, velocity = particles["position"], particles["velocity"]
+        _kick_drift(position, velocity, potential.flat, potential.layout, *factors, box)
+    particles.a = a_end
+
+
+def kick_coefficients(before: Epoch, after: Epoch) -> tuple[float, float]:
+    """(keep, pull) of one step's kick, v → keep·v + pull·∇φ, with v in km/s and ∇φ in Mpc/h."""
+    half = (after.first - before.first) / 2
+    middle = before.first + half
+    second_order_force = (before.second + half * before.second_slope) / middle - middle
+    alpha = (after.second_slope - second_order_force) / (before.second_slope - second_order_force)
+    unit = after.velocity_unit
+    return alpha * unit / before.velocity_unit, (1 - alpha) * unit / middle
+
+
+@kernel
+def _drift(position: Real, velocity: Real, drift: np.float32, box: np.float32) -> None:
+    for p in range(len(position)):
+        for axis in range(3):
+            position[p, axis] = wrap(position[p, axis] + drift * velocity[p, axis], box)
+
+
+@kernel
+def _kick_drift(
+    position: Real,
+    velocity: Real,
+    potential: Real,
+    layout: Layout,
+    keep: np.float32,
+    pull: np.float32,
+    drift: np.float32,
+    box: np.float32,
+) -> None:
+    for p in range(len(position)):
+        force = gradient_at(potential, layout, position, p)
+        for axis in range(3):
+            speed = keep * velocity[p, axis] + pull * force[axis]
+            velocity[p, axis] = speed
+            position[p, axis] = wrap(position[p, axis] + drift * speed, box)
