@@ -1,0 +1,70 @@
+"""The catalogue that mocks and real surveys share: an xarray Dataset along `galaxy`.
+
+Variables that start with `true_` exist only in mocks, and only estimators marked as needing the
+truth may read them.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from pecvel.errors import InputError
+from pecvel.indicators.checks import Array, finite, positive
+
+DIMENSION = "galaxy"
+
+
+class Variable(NamedTuple):
+    """What a catalogue variable means, and the check that its values must pass."""
+
+    units: str
+    long_name: str
+    check: Callable[[str, ArrayLike], Array] = finite
+
+
+VARIABLES = {
+    "redshift_distance": Variable("Mpc/h", "redshift coordinate s = cz/H0"),
+    "distance": Variable("Mpc/h", "raw measured distance d", positive),
+    "corrected_distance": Variable("Mpc/h", "measured distance d_c, unbiased at fixed r", positive),
+    "sigma_ln": Variable("1", "scatter in ln d", positive),
+    "mag": Variable("mag", "apparent magnitude"),
+    "log_width": Variable("1", "linewidth parameter eta"),
+    "log_radius": Variable("1", "log10 of the angular effective radius in mrad"),
+    "log_brightness": Variable("1", "log10 of the effective surface brightness"),
+    "log_dispersion": Variable("1", "log10 of the central velocity dispersion in km/s"),
+    "true_distance": Variable("Mpc/h", "true distance r", positive),
+    "true_velocity": Variable("km/s", "true line-of-sight peculiar velocity"),
+}
+
+
+def make_catalog(ids: ArrayLike | None = None, **columns: ArrayLike) -> xr.Dataset:
+    """A checked catalogue with units and long names, from columns named as in `VARIABLES`.
+
+    A scalar column is repeated for every galaxy. `ids` default to 0, 1, 2, ...
+    """
+    if unknown := sorted(columns.keys() - VARIABLES.keys()):
+        raise InputError(f"unknown variables {unknown}; a catalogue has {', '.join(VARIABLES)}")
+    arrays = {name: VARIABLES[name].check(name, values) for name, values in columns.items()}
+    shapes = {name: array.shape for name, array in arrays.items() if array.ndim}
+    if ids is not None:
+        shapes["id"] = np.shape(ids)
+    shape = next(iter(shapes.values()), ())
+    if len(shape) != 1 or any(other != shape for other in shapes.values()):
+        raise InputError(f"columns must be one-dimensional and of one length, not {shapes}")
+    identifiers = np.arange(shape[0]) if ids is None else np.asarray(ids)
+    catalog = xr.Dataset({"id": (DIMENSION, identifiers, {"units": "1", "long_name": "galaxy id"})})
+    for name, array in arrays.items():
+        attrs = {"units": VARIABLES[name].units, "long_name": VARIABLES[name].long_name}
+        catalog[name] = (DIMENSION, np.full(shape, array), attrs)
+    return catalog
+
+
+def column(catalog: xr.Dataset, name: str) -> Array:
+    """One checked variable of a catalogue, of shape (galaxy,), in the units of `VARIABLES`."""
+    if name not in catalog:
+        reason = "; only a mock knows the truth" if name.startswith("true_") else ""
+        raise InputError(f"the catalogue has no {name!r} ({VARIABLES[name].long_name}){reason}")
+    return VARIABLES[name].check(name, catalog[name].values)
