@@ -1,0 +1,118 @@
+"""Velocity profiles and regressions measured on a mock line of sight (Figures 2 and 3).
+
+`fields.expected` gives their expectations, with the same labels.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from pecvel.catalogs.schema import column
+from pecvel.errors import InputError
+from pecvel.fields.placements import Assumptions
+from pecvel.indicators.checks import Array, finite, increasing, matched
+from pecvel.indicators.prior import DistancePrior
+from pecvel.units import HUBBLE
+
+#: r, s, d_c, r̄ and r̂.
+COORDINATES = ("r", "s", "d", "rbar", "rhat")
+#: Each velocity is s minus this coordinate: V, V_obs, V̄ and V̂.
+ESTIMATORS = {"true": "r", "observed": "d", "mean": "rbar", "sampled": "rhat"}
+#: The regressions of Figure 2, as (y, x).
+REGRESSIONS = {
+    "r_on_d": ("r", "d"),
+    "d_on_r": ("d", "r"),
+    "r_on_rbar": ("r", "rbar"),
+    "rbar_on_r": ("rbar", "r"),
+}
+
+
+class Binned(NamedTuple):
+    """Mean, its standard error and count per bin; NaN marks a bin too empty for the first two."""
+
+    mean: Array
+    error: Array
+    number: Array
+
+
+class Line(NamedTuple):
+    """A least-squares line, and the standard error of its slope."""
+
+    slope: float
+    intercept: float
+    error: float
+
+
+def bin_means(values: ArrayLike, coordinate: ArrayLike, edges: ArrayLike) -> Binned:
+    """The mean of `values` in bins of `coordinate`, each of shape (len(edges) − 1,)."""
+    y, x = matched(values=finite("values", values), coordinate=finite("coordinate", coordinate))
+    grid = increasing("edges", edges)
+    # The first and last slots collect what lies outside the edges.
+    slot = np.searchsorted(grid, x.ravel(), side="right")
+    number = np.bincount(slot, minlength=grid.size + 1).astype(float)
+    mean = np.bincount(slot, y.ravel(), number.size) / np.where(number > 0, number, np.nan)
+    squares = np.bincount(slot, (y.ravel() - mean[slot]) ** 2, number.size)
+    error = np.sqrt(squares / np.where(number > 1, number * (number - 1), np.nan))
+    return Binned(mean[1:-1], error[1:-1], number[1:-1])
+
+
+def regress(y: ArrayLike, x: ArrayLike) -> Line:
+    """The regression of `y` on `x`, with an error that allows the scatter to grow with distance."""
+    ordinate, abscissa = matched(y=finite("y", y), x=finite("x", x))
+    if abscissa.size < 3 or np.ptp(abscissa) == 0:
+        raise InputError("a regression needs at least three points, not all at one x")
+    offset = abscissa - abscissa.mean()
+    weight = offset / np.sum(offset**2)
+    slope = np.sum(weight * ordinate)
+    residual = ordinate - ordinate.mean() - slope * offset
+    error = np.sqrt(np.sum((weight * residual) ** 2))
+    return Line(float(slope), float(ordinate.mean() - slope * abscissa.mean()), float(error))
+
+
+def galaxy_coordinates(
+    catalog: xr.Dataset, prior: DistancePrior, rng: np.random.Generator
+) -> dict[str, Array]:
+    """Every one of `COORDINATES` [Mpc/h] for each galaxy of a mock."""
+    posterior = Assumptions(prior).posterior(catalog)
+    return {
+        "r": column(catalog, "true_distance"),
+        "s": column(catalog, "redshift_distance"),
+        "d": column(catalog, "corrected_distance"),
+        "rbar": posterior.mean(),
+        "rhat": posterior.sample(rng),
+    }
+
+
+def binned_velocities(coordinates: Mapping[str, Array], edges: ArrayLike) -> xr.Dataset:
+    """Each estimator's mean in bins of each of `galaxy_coordinates` (Figure 3).
+
+    Holds `velocity` and `error` (coordinate, estimator, bin) [km/s], and `count` (coordinate, bin).
+    """
+    velocities = [HUBBLE * (coordinates["s"] - coordinates[name]) for name in ESTIMATORS.values()]
+    table = np.array(
+        [[bin_means(v, coordinates[name], edges) for v in velocities] for name in COORDINATES]
+    )
+    mean, error, number = np.moveaxis(table, 2, 0)
+    binned = velocity_bins(mean, edges)
+    binned["error"] = (binned.velocity.dims, error, described("km/s", "standard error of the mean"))
+    binned["count"] = (("coordinate", "bin"), number[:, 0], described("1", "galaxies in the bin"))
+    return binned
+
+
+def velocity_bins(mean: Array, edges: ArrayLike) -> xr.Dataset:
+    """A Dataset of `velocity` (coordinate, estimator, bin) [km/s], labelled by bin centre."""
+    grid = increasing("edges", edges)
+    dims = ("coordinate", "estimator", "bin")
+    centres = ("bin", (grid[1:] + grid[:-1]) / 2, described("Mpc/h", "bin centre"))
+    return xr.Dataset(
+        {"velocity": (dims, mean, described("km/s", "mean velocity of the galaxies in the bin"))},
+        coords={"coordinate": list(COORDINATES), "estimator": list(ESTIMATORS), "bin": centres},
+    )
+
+
+def described(units: str, long_name: str) -> dict[str, str]:
+    """The attributes that every variable carries."""
+    return {"units": units, "long_name": long_name}
