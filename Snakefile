@@ -1,0 +1,20 @@
+# The pecvel workflow. Settings are in config/config.yaml; docs/workflow.md explains the rules.
+
+from snakemake.utils import min_version
+
+min_version("9.10")
+
+
+configfile: workflow.basedir + "/config/config.yaml"
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/simulation.smk"
+include: "workflow/rules/distant_observer.smk"
+include: "workflow/rules/figures.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        drawn("fig4", "fig5", "tracer_density", "validation"),

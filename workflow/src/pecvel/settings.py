@@ -57,9 +57,7 @@ class Model(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            raise InputError(
-                "bad settings: " + "; ".join(map(_explain, error.errors()))
-            ) from None
+            raise InputError("bad settings: " + "; ".join(map(_explain, error.errors()))) from None
 
 
 def _explain(fault: Mapping[str, Any]) -> str:

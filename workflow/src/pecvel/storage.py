@@ -56,6 +56,11 @@ class Table:
             raise AssertionError(f"a table of {self.rows} rows delivered {stop}")
 
 
+def header(result: xr.Dataset | Table) -> xr.Dataset:
+    """The Dataset that carries a result's attributes."""
+    return result.template if isinstance(result, Table) else result
+
+
 def described(dims: str | Sequence[str], values: Any, units: str, long_name: str) -> xr.Variable:
     """A variable with the two attributes that every stored number carries."""
     return xr.Variable(dims, values, {"units": units, "long_name": long_name})
@@ -126,8 +131,8 @@ def write(result: xr.Dataset | Table, path: str | os.PathLike[str]) -> None:
 
 
 def _write_table(table: Table, stamp: Mapping[str, Any], path: Path) -> None:
-    header = table.template.drop_vars(table.template.data_vars).assign_attrs(stamp)
-    header.to_netcdf(path, engine="netcdf4")
+    coordinates = table.template.drop_vars(table.template.data_vars).assign_attrs(stamp)
+    coordinates.to_netcdf(path, engine="netcdf4")
     with netCDF4.Dataset(path, "a") as file:
         file.createDimension(table.dimension, table.rows)
         for name, column in table.template.data_vars.items():

@@ -36,7 +36,7 @@ class Keyed:
 
     def uniform(self, ids: NDArray[np.integer]) -> NDArray[np.float64]:
         """One deviate in [0, 1) for each id."""
-        return (self._bits(ids) >> np.uint64(11)).view(np.int64) * 2.0**-53
+        return (self._bits(ids) >> np.uint64(11)).view(np.int64).astype(np.float64) * 2.0**-53
 
     def normal(self, ids: NDArray[np.integer]) -> NDArray[np.float32]:
         """One standard normal deviate for each id (Box-Muller, on 40 and 24 bits)."""

@@ -2,12 +2,9 @@
 
 import camb
 
-from pecvel.cosmology.parameters import Cosmology
+from pecvel.cosmology.parameters import K_MAX, K_MIN, Cosmology
 from pecvel.cosmology.power import Spectrum
 from pecvel.errors import InputError
-
-K_MIN, K_MAX = 1e-4, 30.0
-"""The range computed [h/Mpc]."""
 
 
 def camb_spectra(cosmology: Cosmology) -> tuple[Spectrum, Spectrum]:

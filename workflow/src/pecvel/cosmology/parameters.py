@@ -9,21 +9,24 @@ from pecvel.settings import Model
 NEUTRINO_MASS_PER_DENSITY = 93.14
 """Σm_ν / (Ων h²) [eV]."""
 
+K_MIN, K_MAX = 1e-4, 50.0
+"""The wavenumbers [h/Mpc] for which CAMB is run."""
+
 
 class Cosmology(Model):
     """Flat ΛCDM; the defaults are Planck 2018."""
 
-    omega_m: float = Field(0.3111, ge=0.05, le=1)
+    omega_m: float = Field(default=0.3111, ge=0.05, le=1)
     """Ωm today, massive neutrinos included."""
-    omega_b_h2: float = Field(0.02242, ge=0.005, le=0.04)
+    omega_b_h2: float = Field(default=0.02242, ge=0.005, le=0.04)
     """Ωb h²."""
-    h: float = Field(0.6766, ge=0.3, le=1.2)
+    h: float = Field(default=0.6766, ge=0.3, le=1.2)
     """H0 / (100 km/s/Mpc)."""
-    n_s: float = Field(0.9665, ge=0.5, le=1.5)
+    n_s: float = Field(default=0.9665, ge=0.5, le=1.5)
     """Primordial spectral index."""
-    sigma8: float = Field(0.8102, gt=0, le=3)
+    sigma8: float = Field(default=0.8102, gt=0, le=3)
     """Linear rms of the matter density today in spheres of 8 Mpc/h."""
-    neutrino_mass: float = Field(0.06, ge=0, le=1)
+    neutrino_mass: float = Field(default=0.06, ge=0, le=1)
     """Sum of neutrino masses [eV]. It shapes the linear power only."""
 
     @property

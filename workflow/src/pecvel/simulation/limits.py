@@ -1,5 +1,7 @@
 """Limits that follow from the size of a simulation. Light to import: no MPI, no Numba."""
 
+import math
+
 from pecvel.errors import InputError
 
 PLANES_PER_RANK = 4
@@ -20,6 +22,18 @@ def check_ranks(ranks: int, size: int) -> None:
         )
 
 
-def id_type(count: int) -> str:
-    """The narrowest NumPy type that can number `count` particles."""
-    return "uint32" if count < 2**32 else "uint64"
+def id_bytes(particles: int) -> int:
+    """The width of an unsigned integer that can number `particles`³."""
+    return 4 if particles**3 < 2**32 else 8
+
+
+def check_wavenumbers(low: float, high: float, particles: int, box: float) -> None:
+    """Refuse a linear power, known from `low` to `high` [h/Mpc], that misses lattice modes."""
+    fundamental = 2 * math.pi / box
+    corner = fundamental * particles / 2 * math.sqrt(3)
+    if fundamental < low or corner > high:
+        raise InputError(
+            f"{particles}³ particles in {box:g} Mpc/h need the linear power from k = "
+            f"{fundamental:.3g} to {corner:.3g} h/Mpc, but it covers {low:.3g} to {high:.3g}; "
+            "give a wider power table, or change the box or the particles"
+        )

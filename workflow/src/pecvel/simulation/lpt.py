@@ -15,6 +15,8 @@ from pecvel.simulation.fft import SlabFFT
 from pecvel.simulation.particles import Particles, wrap
 from pecvel.simulation.slabs import Slabs
 
+_GROUP = 8
+
 
 def lpt_particles(slabs: Slabs, density: Complex, epoch: Epoch) -> Particles:
     """One particle for each node of this rank's planes, displaced to `epoch`.
@@ -30,21 +32,18 @@ def lpt_particles(slabs: Slabs, density: Complex, epoch: Epoch) -> Particles:
     particles.resize(len(slabs.planes) * side**2)
     nodes = slabs.grid.nodes().astype(np.float32)
 
-    for index, gradient in enumerate(solver.gradient(*displacement, "initial positions")):
+    for index, (dx, dy, dz) in enumerate(solver.gradient(displacement, "initial positions")):
         out = _plane_of(particles, "position", index)
-        _displace(out, nodes[slabs.planes[index]], nodes, *gradient, np.float32(box))
+        _displace(out, nodes[slabs.planes[index]], nodes, dx, dy, dz, np.float32(box))
     # Freed before the velocities are touched, which keeps the peak below that of a time step.
     del displacement
-    for index, gradient in enumerate(solver.gradient(*speed, "initial velocities")):
+    for index, gradient in enumerate(solver.gradient(speed, "initial velocities")):
         np.stack(gradient, axis=-1, out=_plane_of(particles, "velocity", index))
     del speed
     within = np.arange(side**2, dtype=particles["id"].dtype).reshape(side, side)
     for index, plane in enumerate(slabs.planes):
         _plane_of(particles, "id", index)[...] = within + plane * side**2
     return particles
-
-
-_GROUP = 8
 
 
 def _plane_of(particles: Particles, name: str, index: int) -> np.ndarray:
@@ -94,9 +93,9 @@ class _Potentials:
         fft.apply(combine, [fields[0], fields[2]], fields)
         return fields[:2], fields[2:]
 
-    def gradient(self, phi: Complex, phi_x: Complex, label: str) -> Iterator[list[Real]]:
+    def gradient(self, potential: list[Complex], label: str) -> Iterator[list[Real]]:
         """The three components of a potential's gradient, plane by plane."""
-        for plane, plane_x in self._track([phi, phi_x], label):
+        for plane, plane_x in self._track(potential, label):
             yield [self._fft.to_plane(m) for m in (plane_x, plane * self._dy, plane * self._dz)]
 
     def _track(self, fields: list[Complex], label: str) -> Iterator[tuple[Complex, ...]]:

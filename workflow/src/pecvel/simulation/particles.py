@@ -8,7 +8,7 @@ from mpi4py import MPI
 from numpy.typing import NDArray
 
 from pecvel.jit import inline
-from pecvel.simulation.limits import id_type
+from pecvel.simulation.limits import id_bytes
 
 Columns = Mapping[str, NDArray[Any]]
 
@@ -30,7 +30,7 @@ class Particles:
         self._store: dict[str, NDArray[Any]] = {
             "position": np.empty((room, 3), np.float32),
             "velocity": np.empty((room, 3), np.float32),
-            "id": np.empty(room, id_type(side**3)),
+            "id": np.empty(room, f"u{id_bytes(side)}"),
         }
 
     def __len__(self) -> int:

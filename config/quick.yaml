@@ -1,0 +1,9 @@
+# Everything in about a minute. What is not set here comes from config.yaml.
+run: quick
+
+initial_conditions:
+  particles: 192
+  box: 500.0
+
+placement:
+  mesh: 96

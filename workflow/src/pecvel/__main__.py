@@ -1,0 +1,5 @@
+"""`python -m pecvel`."""
+
+from pecvel.cli import main
+
+main()

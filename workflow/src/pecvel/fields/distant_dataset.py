@@ -1,0 +1,30 @@
+"""A distant observer's field as a Dataset, and what later stages take from one."""
+
+import xarray as xr
+
+from pecvel.mesh.grid import Grid, Real, to_fourier, to_real
+from pecvel.storage import described
+from pecvel.units import HUBBLE
+
+AXES = ("x", "y", "z")
+
+
+def field_dataset(
+    name: str, grid: Grid, velocity: Real, smoothing: float, distance_error: float
+) -> xr.Dataset:
+    """The smoothed line-of-sight `velocity` [km/s] of the field called `name`."""
+    return xr.Dataset(
+        {"velocity": described(AXES, velocity, "km/s", "smoothed line-of-sight velocity")},
+        {axis: described(axis, grid.nodes(), "Mpc/h", f"comoving {axis}") for axis in AXES},
+        {"field": name, "box": grid.box, "smoothing": smoothing, "distance_error": distance_error},
+    )
+
+
+def grid_of(field: xr.Dataset) -> Grid:
+    """The mesh on which a field lies."""
+    return Grid(field.sizes["x"], float(field.attrs["box"]))
+
+
+def line_of_sight_gradient(grid: Grid, velocity: Real) -> Real:
+    """∂V_z/∂z in units of H0, of a `velocity` in km/s: the quantity of Figures 4 and 5."""
+    return to_real(to_fourier(velocity) * (grid.z_derivative() / HUBBLE))

@@ -1,0 +1,66 @@
+"""What a job needs of memory and disk, and the refusal of one that will not fit."""
+
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from pecvel.errors import InputError
+from pecvel.simulation.limits import id_bytes
+
+PROCESS = 300 * 10**6
+"""Bytes of an interpreter with our libraries loaded."""
+
+_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+class Need(NamedTuple):
+    """Bytes of memory, summed over ranks, and of disk."""
+
+    memory: float
+    disk: float
+
+
+def simulation_need(particles: int, mesh_factor: int, ranks: int) -> Need:
+    """Of initial conditions or a simulation with `particles` a side."""
+    table = (24 + id_bytes(particles)) * particles**3
+    padded = mesh_factor * particles + 5
+    mesh = 4 * padded**2 * (padded + 5 * ranks)
+    # A tenth more for particles in transit and for slabs that have gained some.
+    return Need(1.1 * table + mesh + ranks * PROCESS, table)
+
+
+def catalog_need(particles: int, fraction: float) -> Need:
+    """Of the distant observer's catalogue of a `fraction` of the particles."""
+    return Need(PROCESS, (20 + id_bytes(particles)) * particles**3 * fraction)
+
+
+def mesh_need(size: int, held: int, stored: int = 0) -> Need:
+    """Of a stage that holds `held` float32 meshes of `size`³ at once, and stores `stored`."""
+    return Need(PROCESS + 4 * held * (size + 5) ** 3, 4 * stored * size**3)
+
+
+def available_memory() -> int:
+    """Bytes that a new process can have, within a container's limit if there is one."""
+    limits = [Path(name).read_text().strip() for name in _CGROUP_LIMITS if Path(name).is_file()]
+    return min([psutil.virtual_memory().available, *(int(x) for x in limits if x.isdigit())])
+
+
+def require_memory(needed: float, job: str) -> None:
+    """Refuse a `job` that needs more bytes of memory than this machine has free."""
+    if needed > (free := available_memory()):
+        raise InputError(
+            f"{job} needs {needed / 1e9:.1f} GB of memory, but {free / 1e9:.1f} GB is available; "
+            "use fewer particles or a coarser mesh, or a larger machine"
+        )
+
+
+def require_disk(needed: float, path: Path) -> None:
+    """Refuse to write more bytes at `path` than its disk has free."""
+    folder = next(p for p in (path, *path.absolute().parents) if p.is_dir())
+    if needed > (free := shutil.disk_usage(folder).free):
+        raise InputError(
+            f"the results need {needed / 1e9:.3g} GB of disk, but {folder} has {free / 1e9:.3g} GB "
+            "free; make room, write elsewhere or use fewer particles"
+        )

@@ -1,0 +1,57 @@
+"""`pecvel simulate`: the first three stages in one go, with no files between them."""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pecvel import launch, resources
+from pecvel.config import SimulationConfig
+from pecvel.errors import InputError
+from pecvel.simulation.limits import check_ranks, most_ranks
+from pecvel.stages import initial_conditions, linear_power, simulation
+
+if TYPE_CHECKING:
+    from mpi4py import MPI
+
+    from pecvel.simulation.snapshot import Snapshot
+
+
+def plan(settings: SimulationConfig, initial: Path | None, out: Path) -> int:
+    """The ranks to start on this machine, once all that can be checked beforehand has been."""
+    if initial is None:
+        settings.check_inputs()
+        particles = settings.initial_conditions.particles
+    else:
+        from pecvel.simulation.schema import lattice_side
+        from pecvel.storage import read
+
+        with read(initial) as table:
+            particles = lattice_side(table)
+    for source in (initial, settings.cosmology.power_table):
+        if source and out.resolve() == Path(source).resolve():
+            raise InputError(f"--out would overwrite the input {source}; choose another name")
+    ranks = settings.ranks or min(launch.usable_cores(), most_ranks(particles))
+    check_ranks(ranks, particles)
+    need = resources.simulation_need(particles, settings.simulation.mesh_factor, ranks)
+    resources.require_memory(need.memory, f"a simulation of {particles}³ particles")
+    resources.require_disk(need.disk, out)
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out.parent).close()
+    except OSError as error:
+        raise InputError(f"cannot write in {out.parent}: {error.strerror}") from None
+    return ranks
+
+
+def simulate(settings: SimulationConfig, initial: Path | None, comm: MPI.Intracomm) -> Snapshot:
+    """The particles at z = 0, from the file `initial` or from new initial conditions."""
+    from pecvel.storage import read
+
+    if initial is not None:
+        return simulation.run(settings.simulation, read(initial), comm=comm)
+    power = comm.bcast(linear_power.run(settings.cosmology) if comm.rank == 0 else None)
+    lattice = settings.initial_conditions
+    start = initial_conditions.run(lattice, power, seed=settings.seed, comm=comm)
+    return simulation.run(settings.simulation, start)
