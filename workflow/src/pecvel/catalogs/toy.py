@@ -1,6 +1,7 @@
 """The toy model of section 6: one spherical overdensity, seen along any line of sight."""
 
-from dataclasses import dataclass, field
+import json
+from dataclasses import asdict, dataclass, field
 from functools import cache
 
 import numpy as np
@@ -11,8 +12,10 @@ from scipy.interpolate import CubicSpline
 from pecvel.catalogs.observables import InverseSurvey, mock_catalog
 from pecvel.errors import InputError
 from pecvel.indicators.checks import Array, finite, non_negative, single
+from pecvel.indicators.luminosity import Schechter
 from pecvel.indicators.prior import DistancePrior
 from pecvel.indicators.selection import magnitude_limited_inverse
+from pecvel.indicators.tully_fisher import InverseTullyFisher
 from pecvel.units import HUBBLE
 
 # In scale radii; the profile is below 1e-18 there, so all the mass lies inside.
@@ -50,6 +53,16 @@ class ToyModel:
         return self.survey.relation.sigma_ln
 
     @property
+    def parent(self) -> DistancePrior:
+        """P(r) = r² n(r) of all galaxies out to the edge, before the magnitude limit."""
+        return DistancePrior(self.density, r_max=self.r_max)
+
+    @property
+    def closest_approach(self) -> float:
+        """The distance [Mpc/h] at which the line of sight passes the centre."""
+        return float(self.centre * np.cos(np.radians(self.angle)))
+
+    @property
     def prior(self) -> DistancePrior:
         """P(r) = r² n(r) S^inv(r) of the magnitude-limited catalogue, with its outer edge."""
         selection = magnitude_limited_inverse(self.survey.luminosity, self.survey.mag_limit)
@@ -69,15 +82,27 @@ class ToyModel:
 
     def _offset(self, r: ArrayLike) -> tuple[Array, Array]:
         """Offset from the centre along the line of sight [Mpc/h], and in all [scale radii]."""
-        angle = np.radians(self.angle)
-        along = non_negative("true distance", r) - self.centre * np.cos(angle)
-        return along, np.hypot(along, self.centre * np.sin(angle)) / self.scale
+        along = non_negative("true distance", r) - self.closest_approach
+        return along, np.hypot(along, self.centre * np.sin(np.radians(self.angle))) / self.scale
 
 
 def toy_catalog(model: ToyModel, rng: np.random.Generator, count: int = 20_000) -> xr.Dataset:
     """The magnitude-limited inverse Tully-Fisher catalogue of section 6.1, of `count` galaxies."""
-    parent = DistancePrior(model.density, r_max=model.r_max)
-    return mock_catalog(model.survey, parent, count, rng, model.velocity)
+    catalog = mock_catalog(model.survey, model.parent, count, rng, model.velocity)
+    return catalog.assign_attrs(toy_model=json.dumps(asdict(model), default=float))
+
+
+def model_of(catalog: xr.Dataset) -> ToyModel:
+    """The model from which `toy_catalog` drew a catalogue."""
+    if "toy_model" not in catalog.attrs:
+        raise InputError("this catalogue was not drawn from the toy model")
+    values = json.loads(catalog.attrs["toy_model"])
+    survey = values.pop("survey")
+    relation, luminosity = (
+        InverseTullyFisher(**survey["relation"]),
+        Schechter(**survey["luminosity"]),
+    )
+    return ToyModel(**values, survey=InverseSurvey(relation, luminosity, survey["mag_limit"]))
 
 
 def _profile(radius: Array) -> Array:

@@ -15,6 +15,7 @@ from pecvel.errors import InputError
 from pecvel.fields.placements import Assumptions
 from pecvel.indicators.checks import Array, finite, increasing, matched
 from pecvel.indicators.prior import DistancePrior
+from pecvel.storage import described, labels
 from pecvel.units import HUBBLE
 
 #: r, s, d_c, r̄ and r̂.
@@ -28,6 +29,7 @@ REGRESSIONS = {
     "r_on_rbar": ("r", "rbar"),
     "rbar_on_r": ("rbar", "r"),
 }
+_BINNED = ("coordinate", "estimator", "bin")
 
 
 class Binned(NamedTuple):
@@ -97,22 +99,28 @@ def binned_velocities(coordinates: Mapping[str, Array], edges: ArrayLike) -> xr.
     )
     mean, error, number = np.moveaxis(table, 2, 0)
     binned = velocity_bins(mean, edges)
-    binned["error"] = (binned.velocity.dims, error, described("km/s", "standard error of the mean"))
-    binned["count"] = (("coordinate", "bin"), number[:, 0], described("1", "galaxies in the bin"))
+    binned["error"] = described(_BINNED, error, "km/s", "standard error of the mean")
+    binned["count"] = described(("coordinate", "bin"), number[:, 0], "1", "galaxies in the bin")
     return binned
 
 
 def velocity_bins(mean: Array, edges: ArrayLike) -> xr.Dataset:
     """A Dataset of `velocity` (coordinate, estimator, bin) [km/s], labelled by bin centre."""
-    grid = increasing("edges", edges)
-    dims = ("coordinate", "estimator", "bin")
-    centres = ("bin", (grid[1:] + grid[:-1]) / 2, described("Mpc/h", "bin centre"))
     return xr.Dataset(
-        {"velocity": (dims, mean, described("km/s", "mean velocity of the galaxies in the bin"))},
-        coords={"coordinate": list(COORDINATES), "estimator": list(ESTIMATORS), "bin": centres},
+        {"velocity": described(_BINNED, mean, "km/s", "mean velocity of the galaxies in the bin")},
+        velocity_labels() | {"bin": bin_centres("bin", edges)},
     )
 
 
-def described(units: str, long_name: str) -> dict[str, str]:
-    """The attributes that every variable carries."""
-    return {"units": units, "long_name": long_name}
+def velocity_labels() -> dict[str, xr.Variable]:
+    """The `coordinate` and `estimator` labels of a Dataset of velocities."""
+    return {
+        "coordinate": labels("coordinate", COORDINATES, "distance at which galaxies are placed"),
+        "estimator": labels("estimator", ESTIMATORS, "velocity given to each galaxy"),
+    }
+
+
+def bin_centres(dimension: str, edges: ArrayLike) -> xr.Variable:
+    """The coordinate [Mpc/h] of bins in distance."""
+    grid = increasing("edges", edges)
+    return described(dimension, (grid[1:] + grid[:-1]) / 2, "Mpc/h", "bin centre")

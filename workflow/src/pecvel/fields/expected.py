@@ -13,14 +13,15 @@ from pecvel.fields.binning import (
     ESTIMATORS,
     REGRESSIONS,
     Line,
-    described,
     velocity_bins,
+    velocity_labels,
 )
 from pecvel.indicators.checks import Array, Profile, increasing, single
 from pecvel.indicators.conditional import observed_counts, observed_given_true, true_given_observed
 from pecvel.indicators.lognormal import corrected_distance
 from pecvel.indicators.prior import DistancePrior
 from pecvel.indicators.redshift import redshift_distance
+from pecvel.storage import described
 from pecvel.units import HUBBLE
 
 _NODES = 4001
@@ -57,16 +58,17 @@ def expected_curves(
     dims = ("coordinate", "node")
     return xr.Dataset(
         {
-            "position": (dims, position, described("Mpc/h", "value of the coordinate")),
-            "probability": (dims, probability, described("1", "fraction of galaxies so far")),
-            "density": (dims, density, described("h/Mpc", "distribution of the coordinate")),
-            "velocity": (
+            "position": described(dims, position, "Mpc/h", "value of the coordinate"),
+            "probability": described(dims, probability, "1", "fraction of galaxies so far"),
+            "density": described(dims, density, "h/Mpc", "distribution of the coordinate"),
+            "velocity": described(
                 ("coordinate", "estimator", "node"),
                 HUBBLE * np.array(speed),
-                described("km/s", "mean velocity at the coordinate"),
+                "km/s",
+                "mean velocity at the coordinate",
             ),
         },
-        coords={"coordinate": list(COORDINATES), "estimator": list(ESTIMATORS)},
+        velocity_labels(),
     )
 
 
@@ -85,7 +87,7 @@ def expected_bins(curves: xr.Dataset, edges: ArrayLike) -> xr.Dataset:
     fraction = weight.sum(axis=-1)
     total = np.einsum("cbn,cen->ceb", weight, _midpoints(curves.velocity.values))
     bins = velocity_bins(total / np.where(fraction > 0, fraction, np.nan)[:, None], grid)
-    bins["fraction"] = (("coordinate", "bin"), fraction, described("1", "fraction of galaxies"))
+    bins["fraction"] = described(("coordinate", "bin"), fraction, "1", "fraction of galaxies")
     return bins
 
 

@@ -110,23 +110,26 @@ def hybrid(catalog: xr.Dataset, assumptions: Assumptions, rng: Generator) -> Pla
 
 
 class Placement(NamedTuple):
-    """A placement, the paper's symbol for it, and what it must be told."""
+    """A placement, the paper's symbol for it, its velocity and coordinate, and what it needs."""
 
     place: Callable[[xr.Dataset, Assumptions, Generator], Placed]
     symbol: str
+    recipe: str
     needs_truth: bool = False
     needs_prior: bool = False
 
 
 PLACEMENTS = {
-    "true": Placement(truth, "V(r)", needs_truth=True),
-    "distance": Placement(at_distance, "V_obs(d)"),
-    "mean-distance": Placement(at_mean_distance, "V̄(r̄)", needs_prior=True),
-    "observed-at-mean-distance": Placement(observed_at_mean, "V_obs(r̄)", needs_prior=True),
-    "sampled-distance": Placement(at_sampled_distance, "V̂(r̂)", needs_prior=True),
-    "true-at-distance": Placement(truth_at_distance, "V(d)", needs_truth=True),
-    "redshift": Placement(at_redshift, "V_obs(s)"),
-    "hybrid": Placement(hybrid, "V_obs(d or s)"),
+    "true": Placement(truth, "V(r)", "s − r at r", needs_truth=True),
+    "distance": Placement(at_distance, "V_obs(d)", "s − d at d"),
+    "mean-distance": Placement(at_mean_distance, "V̄(r̄)", "s − r̄ at r̄", needs_prior=True),
+    "observed-at-mean-distance": Placement(
+        observed_at_mean, "V_obs(r̄)", "s − d at r̄", needs_prior=True
+    ),
+    "sampled-distance": Placement(at_sampled_distance, "V̂(r̂)", "s − r̂ at r̂", needs_prior=True),
+    "true-at-distance": Placement(truth_at_distance, "V(d)", "s − r at d", needs_truth=True),
+    "redshift": Placement(at_redshift, "V_obs(s)", "s − d at s"),
+    "hybrid": Placement(hybrid, "V_obs(d or s)", "s − d at d if near, else at s"),
 }
 
 
