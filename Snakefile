@@ -11,10 +11,21 @@ configfile: workflow.basedir + "/config/config.yaml"
 include: "workflow/rules/common.smk"
 include: "workflow/rules/simulation.smk"
 include: "workflow/rules/distant_observer.smk"
+include: "workflow/rules/theory.smk"
 include: "workflow/rules/figures.smk"
+include: "workflow/rules/reports.smk"
+
+
+# All that needs no simulation.
+rule theory:
+    input:
+        drawn(*TOY_FIGURES, "fig6", *TRIAL_FIGURES),
+        multiext(RUN + "/tables", ".md", ".nc"),
 
 
 rule all:
     default_target: True
     input:
         drawn("fig4", "fig5", "tracer_density", "validation"),
+        rules.theory.input,
+        multiext(RUN + "/claims", ".md", ".nc"),

@@ -60,3 +60,110 @@ placement:
 tracer_density:
   # Densities [(h/Mpc)³] tried besides every particle, where the box has 30 tracers or more.
   densities: [1.0e-05, 3.0e-05, 0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03]
+
+# The toy model of section 6 and its catalogue. as_printed.yaml has the printed values.
+toy:
+  # Galaxies that pass the magnitude limit.
+  galaxies: 20000
+  # Distance r0 of the overdensity [Mpc/h].
+  centre: 80.0
+  # Its radius r_s [Mpc/h].
+  scale: 10.0
+  # Its central density contrast.
+  amplitude: 1.0
+  # Linear growth rate f.
+  growth_rate: 1.0
+  # Angle θ between the line of sight and the centre [degrees].
+  angle: 0.0
+  # Largest true distance [Mpc/h].
+  r_max: 200.0
+  # Faintest apparent magnitude.
+  mag_limit: 12.0
+  # |γ| of the inverse Tully-Fisher relation [1/mag].
+  width_slope: 0.12
+  # Its scatter σ_η; over |γ|, that is the scatter in magnitudes.
+  width_scatter: 0.036
+  # Faint-end slope of the Schechter function.
+  alpha: -0.87
+  # Its characteristic absolute magnitude, for h = 1.
+  m_star: -22.98
+  # Its faintest absolute magnitude.
+  faint_limit: -16.0
+
+# Figure 1: the toy catalogue's distances.
+fig1:
+  # Width of the bins [Mpc/h].
+  bin_width: 5.0
+
+# Figure 2: the toy catalogue's regressions.
+fig2:
+  # Galaxies drawn; the regressions use them all.
+  points: 1500
+
+# Figure 3: the toy catalogue's velocity fields.
+fig3:
+  # Width of the bins in every coordinate [Mpc/h].
+  bin_width: 5.0
+
+# Figure 6: the Gibbs sampler of Appendix E, for one galaxy.
+fig6:
+  # Measured distance d [Mpc/h].
+  distance: 90.0
+  # Redshift coordinate s [Mpc/h].
+  redshift: 100.0
+  # σ_d = d σ_ln [Mpc/h].
+  distance_error: 13.5
+  # Dispersion about the flow [km/s].
+  sigma_v: 200.0
+  # Rms of the flow, √C0 [km/s].
+  field_rms: 200.0
+  # Length of its exponential covariance [Mpc/h].
+  coherence: 10.0
+  # Use the lognormal likelihood of eq E1, not the Gaussian of section E.2.
+  lognormal: false
+  # Weight distances by r², which Appendix E does not.
+  volume_prior: false
+  # Samples kept.
+  steps: 100000
+  # Steps discarded first.
+  burn_in: 1000
+
+# The figure of the Feast-Landy-Szalay correction (section 4.1), on the toy's density.
+fls:
+  # Galaxies in each of the inverse and forward catalogues.
+  galaxies: 100000
+  # Width in ln d of the Gaussian that smooths the counts.
+  bandwidth: 0.04
+
+# The figure of the Fundamental Plane (Appendix A), on the toy's density.
+fundamental_plane:
+  # Galaxies in the catalogue of each form.
+  galaxies: 50000
+
+# The figure of the counted forward selection (Appendix B), on the toy's density.
+forward_selection:
+  # Galaxies in the forward catalogue.
+  galaxies: 100000
+  # Steps in distance over which F/T is counted.
+  steps: 36
+
+# The figure of posterior samples at fixed true distance (Appendix D), in the toy model.
+resampling:
+  # Galaxies simulated at each true distance.
+  galaxies: 20000
+  # True distance at which the whole distribution is drawn [Mpc/h].
+  distance: 80.0
+
+# Tables 1 and 2, by measurement.
+tables:
+  # Galaxies in each sample of Table 1, before the magnitude limit.
+  parent_galaxies: 1000000
+  # Galaxies in the toy catalogue of Table 2.
+  galaxies: 600000
+  # Velocity dispersion of Table 2's last column, and of its hybrid placement [km/s].
+  sigma_v: 250.0
+
+# The list of the paper's claims.
+claims:
+  # Galaxies in each Monte Carlo test that no figure or table supplies.
+  galaxies: 400000

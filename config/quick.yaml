@@ -7,3 +7,13 @@ initial_conditions:
 
 placement:
   mesh: 96
+
+fls:
+  galaxies: 30000
+
+tables:
+  parent_galaxies: 400000
+  galaxies: 200000
+
+claims:
+  galaxies: 200000

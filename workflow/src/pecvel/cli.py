@@ -116,6 +116,18 @@ def draw(name: str, data: Path, outputs: tuple[Path, ...]) -> None:
     render(name, storage.read(data), outputs)
 
 
+@commands.command(hidden=True)
+@click.argument("name")
+@click.argument("data", type=_FILE)
+@click.argument("output", type=_FILE)
+def tabulate(name: str, data: Path, output: Path) -> None:
+    """Write one Markdown report from its data, as a rule does."""
+    from pecvel import storage
+    from pecvel.reports.markdown import write
+
+    write(name, storage.read(data), output)
+
+
 def _on_ranks(ranks: int | None, out: Path, compute: Callable[[Any], Any]) -> None:
     """Save the snapshot that `compute(comm)` gives on `ranks` ranks, starting them if need be."""
     if launch.is_rank() or ranks in (None, 1):

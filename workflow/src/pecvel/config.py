@@ -12,10 +12,21 @@ from pecvel.errors import InputError
 from pecvel.settings import Model, Seed
 from pecvel.simulation.limits import check_ranks, check_wavenumbers
 from pecvel.stages.catalog import Settings as CatalogSettings
+from pecvel.stages.claims import Settings as ClaimsSettings
+from pecvel.stages.fig1 import Settings as Fig1Settings
+from pecvel.stages.fig2 import Settings as Fig2Settings
+from pecvel.stages.fig3 import Settings as Fig3Settings
+from pecvel.stages.fig6 import Settings as Fig6Settings
+from pecvel.stages.fls import Settings as FlsSettings
+from pecvel.stages.forward_selection import Settings as SelectionSettings
+from pecvel.stages.fundamental_plane import Settings as PlaneSettings
 from pecvel.stages.initial_conditions import Settings as InitialSettings
 from pecvel.stages.linear_power import Settings as PowerSettings
 from pecvel.stages.placement import Settings as PlacementSettings
+from pecvel.stages.resampling import Settings as ResamplingSettings
 from pecvel.stages.simulation import Settings as SimulationSettings
+from pecvel.stages.tables import Settings as TablesSettings
+from pecvel.stages.toy import Settings as ToySettings
 from pecvel.stages.tracer_density import Settings as DensitySettings
 
 _FEWEST_TRACERS = 30
@@ -52,6 +63,17 @@ class Config(SimulationConfig):
     catalog: CatalogSettings = CatalogSettings()
     placement: PlacementSettings = PlacementSettings()
     tracer_density: DensitySettings = DensitySettings()
+    toy: ToySettings = ToySettings()
+    fig1: Fig1Settings = Fig1Settings()
+    fig2: Fig2Settings = Fig2Settings()
+    fig3: Fig3Settings = Fig3Settings()
+    fig6: Fig6Settings = Fig6Settings()
+    fls: FlsSettings = FlsSettings()
+    fundamental_plane: PlaneSettings = PlaneSettings()
+    forward_selection: SelectionSettings = SelectionSettings()
+    resampling: ResamplingSettings = ResamplingSettings()
+    tables: TablesSettings = TablesSettings()
+    claims: ClaimsSettings = ClaimsSettings()
 
     @field_validator("run")
     @classmethod
@@ -78,6 +100,15 @@ class Config(SimulationConfig):
             raise ValueError(
                 f"placement.smoothing = {self.placement.smoothing:g} would erase a box of "
                 f"{box:g} Mpc/h; use at most a quarter of the box"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _fits_the_toy(self) -> Self:
+        if self.resampling.distance > self.toy.r_max:
+            raise ValueError(
+                f"resampling.distance = {self.resampling.distance:g} lies beyond "
+                f"toy.r_max = {self.toy.r_max:g}, where there are no galaxies"
             )
         return self
 

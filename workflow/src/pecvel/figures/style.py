@@ -11,6 +11,7 @@ BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#C8322B"
 PURPLE, NAVY, GREY = "#8E5EA2", "#14284B", "#666666"
 
 MPC = r"[$h^{-1}\,\mathrm{Mpc}$]"
+KMS = r"[$\mathrm{km\,s^{-1}}$]"
 GRADIENT = r"$\partial V_z/\partial z\ \ [H_0]$"
 
 RC = {

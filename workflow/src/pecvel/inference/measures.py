@@ -1,0 +1,63 @@
+"""Monte Carlo measurements with their errors, and when a difference counts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from pecvel.errors import InputError
+from pecvel.fields.binning import bin_means
+from pecvel.indicators.checks import Array
+from pecvel.inference.widths import Measured
+from pecvel.storage import described
+
+SIGNIFICANCE = 4.0
+"""Standard errors that make a difference real. A run makes dozens of noisy comparisons, so 3
+would raise a false alarm in about one run in ten."""
+
+
+def mean_of(values: Array) -> Measured:
+    """The mean of independent values."""
+    if values.size < 2:
+        raise InputError("too few galaxies are left to measure a mean; draw more of them")
+    return Measured(float(values.mean()), float(values.std(ddof=1) / np.sqrt(values.size)))
+
+
+def scatter_of(values: Array) -> Measured:
+    """The standard deviation of independent values."""
+    variance = mean_of((values - values.mean()) ** 2)
+    return Measured(variance.value**0.5, variance.error / (2 * variance.value**0.5))
+
+
+def histogram_density(values: Array, edges: Array) -> tuple[Array, Array]:
+    """The probability density of independent values in bins, and its Poisson error."""
+    counts, per_count = np.histogram(values, edges)[0], 1 / (values.size * np.diff(edges))
+    return counts * per_count, np.sqrt(counts) * per_count
+
+
+def profile(values: Array, coordinate: Array, edges: Array) -> tuple[Array, Array]:
+    """The mean of `values` in bins of `coordinate`, and its standard error."""
+    return bin_means(values, coordinate, edges)[:2]
+
+
+def central_edges(distances: Array, bins: int, tail: float = 0.02) -> Array:
+    """Equal bins that leave out the fraction `tail` of the distances at each end."""
+    near, far = np.quantile(distances, [tail, 1 - tail])
+    return np.linspace(near, far, bins + 1)
+
+
+def with_error(
+    name: str, dims: Sequence[str], pairs: ArrayLike, units: str, long_name: str, axis: int = -1
+) -> dict[str, xr.Variable]:
+    """The variables `name` and `name_error`, from values and errors paired along `axis`."""
+    value, error = np.moveaxis(np.asarray(pairs), axis, 0)
+    return {
+        name: described(dims, value, units, long_name),
+        f"{name}_error": described(dims, error, units, f"standard error of {name}"),
+    }
+
+
+def stored(data: xr.Dataset, name: str, **where: str) -> Measured:
+    """One measurement out of the variables of `with_error`."""
+    return Measured(float(data[name].sel(where)), float(data[f"{name}_error"].sel(where)))
