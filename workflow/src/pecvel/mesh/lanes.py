@@ -22,16 +22,43 @@ _LANES = _Lanes("Lanes")
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.bitcast(builder.gep(data, [arguments[1]]), _VECTOR.as_pointer())
+
+
+def _vector(builder: Any, values: Any) -> Any:
+    vector = ir.Constant(_VECTOR, None)
+    for index, value in enumerate(values):
+        vector = builder.insert_element(vector, value, ir.IntType(32)(index))
+    return vector
+
+
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
     """`array[index : index + 4]` of a contiguous float32 array."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), _VECTOR.as_pointer())
-        return builder.load(address, align=4)
+        return builder.load(_address(context, builder, signature, arguments), align=4)
 
     return _LANES(array, types.uint64), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    """The inverse of `load`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+
+    return types.void(array, types.uint64, _LANES), generate
+
+
+@intrinsic
+def lanes(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """Four numbers as lanes."""
+    signature = _LANES(*[types.float32] * 4)
+    return signature, lambda _, builder, __, arguments: _vector(builder, arguments)
 
 
 @intrinsic
@@ -53,9 +80,7 @@ def _define(operation: Any, instruction: str) -> None:
     def generate(_: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         left, right = arguments
         if signature.args[0] != _LANES:
-            left = ir.Constant(_VECTOR, None)
-            for index in range(4):
-                left = builder.insert_element(left, arguments[0], ir.IntType(32)(index))
+            left = _vector(builder, [left] * 4)
         return getattr(builder, instruction)(left, right, flags=["contract"])
 
 

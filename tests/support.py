@@ -1,0 +1,50 @@
+"""What several test modules need: a closed-form spectrum, and our commands as a user runs them."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from pecvel.cosmology.power import Spectrum
+
+ROOT = Path(__file__).parents[1]
+BIN = Path(sys.executable).parent
+
+
+def toy_spectrum(sigma8=0.8102):
+    """A smooth spectrum that turns over where ΛCDM's does."""
+    k = np.geomspace(1e-4, 100, 300)
+    shape = k / (1 + (k / 0.03) ** 1.3) ** 2.5
+    return Spectrum(k, shape * (sigma8 / Spectrum(k, shape).sigma(8)) ** 2)
+
+
+def write_power_table(path, sigma8=0.8102):
+    spectrum = toy_spectrum(sigma8)
+    np.savetxt(path, np.c_[spectrum.k, spectrum.power])
+    return path
+
+
+def periodic(difference, box):
+    return (difference + box / 2) % box - box / 2
+
+
+def command(program, *arguments, **options):
+    line = [str(BIN / program), *map(str, arguments)]
+    return subprocess.run(line, capture_output=True, text=True, timeout=600, **options)
+
+
+def succeeds(program, *arguments, **options):
+    result = command(program, *arguments, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result
+
+
+def refusal(program, *arguments, **options):
+    """The one message with which a command fails."""
+    result = command(program, *arguments, **options)
+    messages = [line for line in result.stderr.splitlines() if line.startswith("pecvel: ")]
+    assert result.returncode != 0
+    assert "Traceback" not in result.stdout + result.stderr, result.stderr
+    assert len(messages) == 1, result.stderr
+    return messages[0]
