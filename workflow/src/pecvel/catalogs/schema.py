@@ -2,6 +2,12 @@
 
 Variables that start with `true_` exist only in mocks, and only estimators marked as needing the
 truth may read them.
+
+A survey of the sky has `glon`, `glat` and `cz_cmb`. Its s is the comoving distance of that
+redshift, and its d the luminosity distance over 1 + z. Its attributes are `omega_m` and `h`, with
+which those were computed; `cz_min` and `cz_max`, its redshift cut; and `relation`, which is
+"inverse" if d is unbiased in the logarithm at fixed r, "forward" if selection acts on d (eq 16),
+and "corrected" if d is already ⟨r|d⟩.
 """
 
 from collections.abc import Callable
@@ -26,7 +32,12 @@ class Variable(NamedTuple):
 
 
 VARIABLES = {
-    "redshift_distance": Variable("Mpc/h", "redshift coordinate s = cz/H0"),
+    "glon": Variable("degree", "Galactic longitude"),
+    "glat": Variable("degree", "Galactic latitude"),
+    "cz_cmb": Variable("km/s", "redshift in the CMB frame, times c"),
+    "mu": Variable("mag", "measured distance modulus"),
+    "mu_err": Variable("mag", "error of the distance modulus", positive),
+    "redshift_distance": Variable("Mpc/h", "redshift coordinate s"),
     "distance": Variable("Mpc/h", "raw measured distance d", positive),
     "corrected_distance": Variable("Mpc/h", "measured distance d_c, unbiased at fixed r", positive),
     "sigma_ln": Variable("1", "scatter in ln d", positive),
@@ -60,6 +71,13 @@ def make_catalog(ids: ArrayLike | None = None, **columns: ArrayLike) -> xr.Datas
         attrs = {"units": VARIABLES[name].units, "long_name": VARIABLES[name].long_name}
         catalog[name] = (DIMENSION, np.full(shape, array), attrs)
     return catalog
+
+
+def directions(catalog: xr.Dataset) -> Array:
+    """Galactic Cartesian unit vectors toward the galaxies, of shape (galaxy, 3)."""
+    longitude, latitude = (np.radians(column(catalog, name)) for name in ("glon", "glat"))
+    across = np.cos(latitude)
+    return np.stack([across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)], -1)
 
 
 def column(catalog: xr.Dataset, name: str) -> Array:
