@@ -56,7 +56,8 @@ def draw(data: xr.Dataset) -> Figure:
         zero_line(axes)
         axes.set(xlim=(0, data.attrs["r_max"]), xlabel=f"{abscissa} {MPC}")
         axes.legend(key.values(), key, loc="lower left")
-    framed = data["exact"].where(data["position"] < _FRAMED * data.attrs["r_max"])
+    observed = data["exact"].sel(estimator="observed")
+    framed = observed.where(data["position"] < _FRAMED * data.attrs["r_max"])
     reach = float(abs(framed).max())
     panels[0, 0].set_ylim(-1.15 * reach, max(float(framed.max()), 0.3 * reach) + 0.2 * reach)
     for axes in panels[:, 0]:

@@ -32,7 +32,7 @@ def page(data: xr.Dataset) -> str:
         f"{near:.0f} to {far:.0f} Mpc/h. The true infall there is "
         f"{plus_minus(float(data['infall']), float(data['infall_error']))} km/s.",
         table(
-            ["estimator", "velocity and coordinate", "observable?", "unbiased? paper", *cases],
+            ["estimator", "velocity and coordinate", "observable?", "paper's answer", *cases],
             (_placement(data.sel(placement=name)) for name in data["placement"].values),
         ),
     )
