@@ -1,0 +1,71 @@
+"""Rest frames of redshifts, and axes on the sky."""
+
+from functools import cache
+
+import numpy as np
+from astropy import units
+from astropy.coordinates import SkyCoord
+from numpy.typing import ArrayLike, NDArray
+
+from pecvel.errors import InputError
+from pecvel.units import LIGHT
+
+Array = NDArray[np.float64]
+
+#: The Sun's speed [km/s] in each frame, and the Galactic longitude and latitude of its apex:
+#: Planck Collaboration (2020) for the CMB, Karachentsev & Makarov (1996) for the Local Group.
+SOLAR_MOTION = {
+    "helio": (0.0, 0.0, 0.0),
+    "cmb": (369.82, 264.021, 48.253),
+    "lg": (316.0, 93.0, -4.0),
+}
+
+
+def unit_vectors(longitude: ArrayLike, latitude: ArrayLike) -> Array:
+    """Cartesian unit vectors, of shape (..., 3), for angles in degrees."""
+    lon, lat = np.radians(longitude), np.radians(latitude)
+    return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], -1)
+
+
+def sky_angles(vectors: ArrayLike) -> tuple[Array, Array]:
+    """The longitude, from 0 to 360, and latitude [degrees] of vectors of shape (..., 3)."""
+    x, y, z = np.moveaxis(np.asarray(vectors, dtype=np.float64), -1, 0)
+    return np.degrees(np.arctan2(y, x)) % 360, np.degrees(np.arctan2(z, np.hypot(x, y)))
+
+
+@cache
+def _rotation(source: str, target: str) -> Array:
+    axes = SkyCoord([0, 90, 0] * units.deg, [0, 0, 90] * units.deg, frame=source)
+    matrix = axes.transform_to(target).cartesian.xyz.value
+    matrix.flags.writeable = False
+    return matrix
+
+
+def supergalactic_rotation() -> Array:
+    """The 3 × 3 matrix R for which R @ v is a Galactic Cartesian v on supergalactic axes."""
+    return _rotation("galactic", "supergalactic")
+
+
+def galactic_from_equatorial(ra: ArrayLike, dec: ArrayLike) -> tuple[Array, Array]:
+    """Galactic longitude and latitude [degrees] of ICRS (J2000) positions [degrees]."""
+    return sky_angles(unit_vectors(ra, dec) @ _rotation("icrs", "galactic").T)
+
+
+def _solar_shift(frame: str, direction: Array) -> Array:
+    """The 1 + z that the Sun's motion through `frame` adds: below 1 toward the apex."""
+    if frame not in SOLAR_MOTION:
+        raise InputError(f"unknown redshift frame {frame!r}; use {', '.join(SOLAR_MOTION)}")
+    speed, *apex = SOLAR_MOTION[frame]
+    return 1 - direction @ unit_vectors(*apex) * speed / LIGHT
+
+
+def change_frame(
+    cz: ArrayLike, glon: ArrayLike, glat: ArrayLike, source: str, target: str = "cmb"
+) -> Array:
+    """The redshift cz [km/s] in the frame `target`, given that in `source`.
+
+    Redshifts compose by multiplication: 1 + z_helio = (1 + z_frame)(1 − v_sun·n/c).
+    """
+    direction = unit_vectors(glon, glat)
+    ratio = _solar_shift(source, direction) / _solar_shift(target, direction)
+    return np.multiply(cz, ratio) + LIGHT * (ratio - 1)
