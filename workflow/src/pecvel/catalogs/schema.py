@@ -46,9 +46,30 @@ VARIABLES = {
     "log_radius": Variable("1", "log10 of the angular effective radius in mrad"),
     "log_brightness": Variable("1", "log10 of the effective surface brightness"),
     "log_dispersion": Variable("1", "log10 of the central velocity dispersion in km/s"),
+    "mag_err": Variable("mag", "error of the apparent magnitude", positive),
+    "log_width_err": Variable("1", "error of log_width", positive),
+    "log_radius_err": Variable("1", "error of log_radius", positive),
+    "log_brightness_err": Variable("1", "error of log_brightness", positive),
+    "log_dispersion_err": Variable("1", "error of log_dispersion", positive),
     "true_distance": Variable("Mpc/h", "true distance r", positive),
     "true_velocity": Variable("km/s", "true line-of-sight peculiar velocity"),
 }
+
+#: Variables that name, count or flag an object rather than measure it, with their long names.
+LABELS = {
+    "id": "galaxy id",
+    "group": "group id; 0 or empty for none",
+    "survey": "survey whose zero point the distance has",
+    "row": "row of the source table, from 1",
+    "members": "number of galaxies merged into this object",
+    "outlier": "whether the object lies implausibly far from the Hubble flow",
+}
+
+
+def variable(name: str, values: ArrayLike) -> xr.Variable:
+    """Unchecked `values` along `galaxy`, described as `VARIABLES` or `LABELS` describe `name`."""
+    units, long_name = ("1", LABELS[name]) if name in LABELS else VARIABLES[name][:2]
+    return xr.Variable(DIMENSION, values, {"units": units, "long_name": long_name})
 
 
 def make_catalog(ids: ArrayLike | None = None, **columns: ArrayLike) -> xr.Dataset:

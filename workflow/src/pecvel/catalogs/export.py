@@ -1,0 +1,62 @@
+"""A catalogue as CSV."""
+
+import csv
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from pecvel.catalogs.reading.cells import ESCAPE, MISSING
+from pecvel.catalogs.reading.roles import LABEL_ROLES, OBSERVABLES
+from pecvel.catalogs.schema import column
+from pecvel.indicators.lognormal import LN_PER_MAG, modulus_from_distance
+from pecvel.storage import CHUNK_ROWS, atomic
+from pecvel.units import LIGHT
+
+#: What a spreadsheet leaves alone: it starts with a letter, and is no date or truth value.
+_INERT = re.compile(
+    r"(?!(true|false)$|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W*\d)[^\W\d_].*(?<!\s)",
+    re.IGNORECASE,
+)
+
+
+def _as_text(label: str) -> str:
+    inert = _INERT.fullmatch(label) and label.lower() not in MISSING and not label.endswith(".0")
+    return label if inert or not label else ESCAPE + label
+
+
+def _cells(values: np.ndarray) -> list[object]:
+    if values.dtype.kind in "UO":
+        return [_as_text(str(label)) for label in values]
+    return values.tolist()
+
+
+def _columns(catalog: xr.Dataset) -> dict[str, np.ndarray]:
+    found = {name: catalog[name].values for name in LABEL_ROLES if name in catalog}
+    found |= {name: column(catalog, name) for name in ("glon", "glat", "cz_cmb")}
+    if "mu" in catalog:
+        found |= {name: column(catalog, name) for name in ("mu", "mu_err")}
+    elif "distance" in catalog and "h" in catalog.attrs:
+        stretch = (1 + found["cz_cmb"] / LIGHT) / catalog.attrs["h"]
+        found["mu"] = modulus_from_distance(column(catalog, "distance") * stretch)
+        found["mu_err"] = column(catalog, "sigma_ln") / LN_PER_MAG
+    return found | {name: catalog[name].values for name in OBSERVABLES if name in catalog}
+
+
+def write_csv(catalog: xr.Dataset, path: str | os.PathLike[str]) -> None:
+    """Write what an observer has, under the plain column names and to full precision.
+
+    That is labels, glon, glat [degrees], cz_cmb [km/s], mu, mu_err [mag] and raw observables.
+    `path` is whole or untouched.
+    """
+    columns = _columns(catalog)
+    with atomic(Path(path)) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        if (relation := catalog.attrs.get("relation", "inverse")) != "inverse":
+            file.write(f"# relation: {relation}\n")
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(columns)
+        for start in range(0, len(columns["glon"]), CHUNK_ROWS):
+            part = (_cells(values[start : start + CHUNK_ROWS]) for values in columns.values())
+            writer.writerows(zip(*part, strict=True))

@@ -1,0 +1,160 @@
+"""One row for each group or lone galaxy, so that no measurement and no velocity counts twice."""
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from pecvel.catalogs.dropped import drop
+from pecvel.catalogs.schema import DIMENSION, column, directions, variable
+from pecvel.cosmology.frames import sky_angles
+from pecvel.errors import InputError
+from pecvel.indicators.checks import Array
+
+Index = NDArray[np.intp]
+
+MAX_SURVEYS = 100
+#: Rows without an id, at one position and this close in redshift [km/s], are one object.
+_SAME_REDSHIFT = 150.0
+_OBJECT_RADIUS = 1.0
+"""[degrees]"""
+_GROUP_DEPTH = 6000.0
+"""[km/s] from the mean; the richest clusters reach about half of it."""
+_NO_LABEL = ["", "-1", "-9", "-99", "-999", "-9999", "-99999"]
+
+
+def _labelled(catalog: xr.Dataset, name: str) -> NDArray[np.bool_]:
+    if name not in catalog:
+        return np.zeros(catalog.sizes[DIMENSION], bool)
+    values = catalog[name].values
+    none = [*_NO_LABEL, "0"] if name == "group" else _NO_LABEL
+    return ~np.isin(values, none if values.dtype.kind in "UO" else list(map(int, none[1:])))
+
+
+def _links(catalog: xr.Dataset, name: str) -> Index:
+    """Pairs of rows, of shape (2, pair), that join each row to the first with its label."""
+    rows = np.flatnonzero(_labelled(catalog, name))
+    if not rows.size:
+        return np.empty((2, 0), np.intp)
+    _, first, label = np.unique(catalog[name].values[rows], return_index=True, return_inverse=True)
+    return np.stack([rows, rows[first][label]])
+
+
+def _neighbours(keys: list[np.ndarray], tolerance: float = 0) -> Index:
+    """Pairs of rows that agree in every key: in the last within `tolerance`, else exactly."""
+    order = np.lexsort(keys[::-1])
+    same = np.diff(keys[-1][order]) <= tolerance
+    for key in keys[:-1]:
+        same &= np.diff(key[order]) == 0
+    return np.stack([order[:-1][same], order[1:][same]])
+
+
+def _components(count: int, *links: Index) -> Index:
+    pairs = np.concatenate(links, axis=1)
+    graph = coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(count, count))
+    return connected_components(graph, directed=False)[1].astype(np.intp)
+
+
+def identify(catalog: xr.Dataset) -> tuple[Index, Index]:
+    """For each row, the number of its galaxy and that of its group or lone galaxy, from 0."""
+    keys = [column(catalog, name) for name in ("glon", "glat", "cz_cmb")]
+    twins = _neighbours(keys, _SAME_REDSHIFT)
+    twins = twins[:, ~_labelled(catalog, "id")[twins].all(axis=0)]
+    same, count = _links(catalog, "id"), catalog.sizes[DIMENSION]
+    toward = directions(catalog)
+    apart = np.sum(toward[same[0]] * toward[same[1]], -1) < np.cos(np.radians(_OBJECT_RADIUS))
+    if apart.any():
+        raise InputError(
+            f"id {catalog['id'].values[same[0][apart][0]]} is given to objects more than "
+            f"{_OBJECT_RADIUS:g}° apart; make the ids unique, or ignore them with --column id="
+        )
+    return _components(count, same, twins), _components(
+        count, same, twins, _links(catalog, "group")
+    )
+
+
+def _mean(unit: Index, values: Array, weight: Array) -> Array:
+    return np.bincount(unit, weight * values) / np.bincount(unit, weight)
+
+
+def _align(unit: Index, survey: Index, mu: Array, weight: Array) -> tuple[Index, Array, Array]:
+    """For each unit: its main survey, the shift of its mean to that zero point, and its variance.
+
+    The zero points are the least-squares fit of μ = μ_unit + offset_survey on the overlaps.
+    """
+    weights = coo_array((weight, (unit, survey))).tocsr()
+    total = np.bincount(unit, weight)
+    main = np.empty(len(total), np.intp)
+    main[unit] = survey
+    mixed = np.flatnonzero(np.diff(weights.indptr) > 1)
+    shared = weights[mixed].toarray()
+    main[mixed] = shared.argmax(axis=1)
+    share = shared / total[mixed, None]
+    covariance = np.linalg.pinv(np.diag(shared.sum(0)) - shared.T @ share, 1e-10, hermitian=True)
+    offsets = covariance @ np.bincount(survey, weight * (mu - _mean(unit, mu, weight)[unit]))
+    share[np.arange(len(mixed)), main[mixed]] -= 1
+    shift, variance = np.zeros((2, len(total)))
+    shift[mixed], variance[mixed] = -share @ offsets, np.sum(share @ covariance * share, axis=1)
+    return main, shift, variance
+
+
+def _combine_moduli(catalog: xr.Dataset, unit: Index) -> dict[str, np.ndarray]:
+    mu, error = column(catalog, "mu"), column(catalog, "mu_err")
+    weight, size = error**-2, np.bincount(unit)
+    first = np.unique(unit, return_index=True)[1]
+    # Some tables repeat the group's own modulus for every member: that is one measurement.
+    if np.sum(size > 1) >= 3 and np.all((mu == mu[first][unit]) & (error == error[first][unit])):
+        weight = weight / size[unit]
+    mean, variance = _mean(unit, mu, weight), 1 / np.bincount(unit, weight)
+    found = {}
+    if "survey" in catalog:
+        names, survey = np.unique(catalog["survey"].values, return_inverse=True)
+        if len(names) > MAX_SURVEYS:
+            raise InputError(
+                f"there are {len(names)} surveys, over the limit of {MAX_SURVEYS}; "
+                "combine them, or ignore the column with --column survey="
+            )
+        main, shift, extra = _align(unit, survey, mu, weight)
+        mean, variance, found["survey"] = mean + shift, variance + extra, names[main]
+    alone = size == 1
+    found["mu"] = np.where(alone, mu[first], mean)
+    return found | {"mu_err": np.where(alone, error[first], np.sqrt(variance))}
+
+
+def merge(catalog: xr.Dataset) -> xr.Dataset:
+    """One row for each group or lone galaxy, with its number of `members`.
+
+    It has their mean position and redshift and their inverse-variance modulus, on the zero point
+    of the survey that weighs most in it. Labels are the first member's. Raw observables and a
+    mock's truth describe single galaxies, and are kept only if nothing is merged.
+    """
+    galaxy, unit = identify(catalog)
+    repeated = np.zeros(len(unit), bool)
+    repeated[_neighbours([galaxy, column(catalog, "mu"), column(catalog, "mu_err")])[1]] = True
+    catalog = drop(catalog, {"duplicate measurement": repeated})
+    galaxy, unit = galaxy[~repeated], unit[~repeated]
+    # A galaxy that was measured twice still has one vote on where its group is.
+    vote, cz = 1 / np.bincount(galaxy)[galaxy], column(catalog, "cz_cmb")
+    first = np.unique(unit, return_index=True)[1]
+    counts = catalog["members"].values if "members" in catalog else 1
+    found: dict[str, np.ndarray]
+    found = {"members": np.rint(np.bincount(unit, vote * counts)).astype(np.int64)}
+    merged = catalog.isel({DIMENSION: first})
+    if len(first) < len(unit):
+        merged = merged[[name for name in ("id", "group", "row") if name in merged]]
+        found |= _combine_moduli(catalog, unit) | {"cz_cmb": _mean(unit, cz, vote)}
+        centre = np.stack([_mean(unit, axis, vote) for axis in directions(catalog).T], -1)
+        found["glon"], found["glat"] = sky_angles(centre)
+        _check_depth(catalog, abs(cz - found["cz_cmb"][unit]))
+    merged = merged.assign({name: variable(name, values) for name, values in found.items()})
+    return merged.assign_attrs(merged_rows=len(unit) - len(first))
+
+
+def _check_depth(catalog: xr.Dataset, offset: Array) -> None:
+    if offset.max() > _GROUP_DEPTH:
+        name = "group" if _labelled(catalog, "group")[offset.argmax()] else "id"
+        raise InputError(
+            f"{name} {catalog[name].values[offset.argmax()]} has a redshift {offset.max():.0f} "
+            f"km/s from its mean; correct it, or ignore the column with --column {name}="
+        )
