@@ -1,0 +1,81 @@
+import gzip
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from threading import Thread
+
+import pytest
+
+from pecvel.catalogs.download import download_cf4
+from pecvel.catalogs.reading.catalog import read_catalog
+from pecvel.errors import InputError
+
+RULE = "-" * 80
+README = f"""File Summary:
+{RULE}
+ FileName   Lrecl  Records  Explanations
+{RULE}
+table4.dat    118        2  Invented groups
+{RULE}
+
+Byte-by-byte Description of file: table4.dat
+{RULE}
+   Bytes Format Units   Label   Explanations
+{RULE}
+   1-  7  I7    ---     1PGC    Group
+   9- 14  F6.3  mag     DMzp    Modulus
+  16- 20  F5.3  mag     e_DMzp  Its error
+  40- 44  I5    km/s    V3k     Redshift
+ 102-109  F8.4  deg     GLON    Longitude
+ 111-118  F8.4  deg     GLAT    Latitude
+{RULE}
+Note (1): none
+{RULE}
+"""
+ROWS = "".join(
+    f"{i:7} {33 + i:6.3f} 0.400{4000 * i:24}{10 * i:65.4f} {-5 * i:8.4f}\n" for i in (1, 2)
+).encode()
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    """A folder with a ReadMe, and the loopback address at which it is served."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    folder = tmp_path / "served"
+    folder.mkdir()
+    (folder / "ReadMe").write_text(README)
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as http:
+        Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
+        yield folder, f"http://127.0.0.1:{http.server_port}"
+        http.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("name", "pack"), [("table4.dat", bytes), ("table4.dat.gz", gzip.compress)]
+)
+def test_download_is_readable(server, tmp_path, name, pack):
+    folder, url = server
+    (folder / name).write_bytes(pack(ROWS))
+    for path in (download_cf4(tmp_path / "cf4", url), folder / name):
+        catalog = read_catalog(path)
+        assert catalog.preset == "cf4-groups"
+        assert (list(catalog.cz_cmb), list(catalog.glat)) == ([4000, 8000], [-5, -10])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (None, "has neither"),
+        (gzip.compress(ROWS)[:-9], "cannot download"),
+        (ROWS[:119], "ReadMe lists 2"),
+        (ROWS[:-3], "row 2 is shorter"),
+        (b"<!DOCTYPE html><p>Wait</p>", "web page"),
+    ],
+    ids=range(5),
+)
+def test_a_failed_download_leaves_nothing(server, tmp_path, content, message):
+    folder, url = server
+    if content:
+        (folder / "table4.dat.gz").write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        download_cf4(tmp_path / "cf4", url)
+    assert not list((tmp_path / "cf4").iterdir())
