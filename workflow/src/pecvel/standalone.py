@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pecvel import launch, resources
-from pecvel.config import SimulationConfig
 from pecvel.errors import InputError
+from pecvel.sections.simulation import SimulationConfig
 from pecvel.simulation.limits import check_ranks, most_ranks
 from pecvel.stages import initial_conditions, linear_power, simulation
 

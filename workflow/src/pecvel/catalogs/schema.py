@@ -17,6 +17,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
+from pecvel.cosmology.frames import unit_vectors
 from pecvel.errors import InputError
 from pecvel.indicators.checks import Array, finite, positive
 
@@ -96,9 +97,7 @@ def make_catalog(ids: ArrayLike | None = None, **columns: ArrayLike) -> xr.Datas
 
 def directions(catalog: xr.Dataset) -> Array:
     """Galactic Cartesian unit vectors toward the galaxies, of shape (galaxy, 3)."""
-    longitude, latitude = (np.radians(column(catalog, name)) for name in ("glon", "glat"))
-    across = np.cos(latitude)
-    return np.stack([across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)], -1)
+    return unit_vectors(column(catalog, "glon"), column(catalog, "glat"))
 
 
 def column(catalog: xr.Dataset, name: str) -> Array:

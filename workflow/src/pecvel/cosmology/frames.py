@@ -3,8 +3,6 @@
 from functools import cache
 
 import numpy as np
-from astropy import units
-from astropy.coordinates import SkyCoord
 from numpy.typing import ArrayLike, NDArray
 
 from pecvel.errors import InputError
@@ -35,6 +33,10 @@ def sky_angles(vectors: ArrayLike) -> tuple[Array, Array]:
 
 @cache
 def _rotation(source: str, target: str) -> Array:
+    # Imported here because it takes half a second, and most callers turn no axes.
+    from astropy import units
+    from astropy.coordinates import SkyCoord
+
     axes = SkyCoord([0, 90, 0] * units.deg, [0, 0, 90] * units.deg, frame=source)
     matrix = axes.transform_to(target).cartesian.xyz.value
     matrix.flags.writeable = False

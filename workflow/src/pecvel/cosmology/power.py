@@ -6,6 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 
+def top_hat(x: ArrayLike) -> NDArray[np.float64]:
+    """The transform of a uniform sphere, at `x` = k × radius."""
+    x = np.maximum(x, 1e-3, dtype=np.float64)
+    return 3 * (np.sin(x) - x * np.cos(x)) / x**3
+
+
 @dataclass(frozen=True)
 class Spectrum:
     """P [(Mpc/h)³] at increasing wavenumbers k [h/Mpc]."""
@@ -28,8 +34,7 @@ class Spectrum:
     def sigma(self, radius: float) -> float:
         """The rms density contrast in spheres of `radius` [Mpc/h]."""
         x = np.geomspace(1e-3, 200, 4096)
-        window = 3 * (np.sin(x) - x * np.cos(x)) / x**3
-        return self._integrate(window**2, x / radius) ** 0.5
+        return self._integrate(top_hat(x) ** 2, x / radius) ** 0.5
 
     def displacement_variance(self) -> float:
         """The variance of one component of the linear displacement [(Mpc/h)²]."""

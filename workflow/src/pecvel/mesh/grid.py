@@ -43,6 +43,16 @@ class Grid:
         kx, ky, kz = self.wavenumbers()
         return kx**2 + ky**2 + kz**2
 
+    def squared_indices(self) -> list[NDArray[np.intp]]:
+        """`wavenumbers` squared, in squared fundamentals. Their sum indexes a table of |k|."""
+        return [
+            np.rint(k * self.box / (2 * np.pi)).astype(np.intp) ** 2 for k in self.wavenumbers()
+        ]
+
+    def tabulated_k(self) -> NDArray[np.float64]:
+        """|k| [h/Mpc] for every possible sum of `squared_indices`."""
+        return 2 * np.pi / self.box * np.sqrt(np.arange(3 * (self.size // 2) ** 2 + 1))
+
     def multiplicity(self) -> Real:
         """How many modes of the full transform each kz of the real one stands for."""
         count = np.full(self.size // 2 + 1, 2, np.float32)

@@ -30,12 +30,10 @@ def gaussian_density(
     for modes, plane in zip(field, slabs.planes, strict=True):
         modes[...] = fft.to_modes(keyed.generator(plane).standard_normal((size, size), np.float32))
 
-    # |k|² is a whole number of squared fundamentals, so the spectrum is one short table.
-    squares = np.arange(3 * (size // 2) ** 2 + 1)
-    variance = power(2 * np.pi / grid.box * np.sqrt(squares)) / grid.box**3
+    variance = power(grid.tabulated_k()) / grid.box**3
     amplitude = ((-1 if paired else 1) * np.sqrt(variance)).astype(np.float32)
     amplitude[0] = 0
-    x, y, z = (np.rint(k * grid.box / (2 * np.pi)).astype(np.intp) ** 2 for k in grid.wavenumbers())
+    x, y, z = grid.squared_indices()
     nyquist = (size // 2) ** 2
 
     def colour(rows: slice, noise: Complex) -> list[Complex]:

@@ -1,0 +1,28 @@
+"""Running a command on MPI ranks."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pecvel import launch
+
+
+def on_ranks(ranks: int | None, out: Path, compute: Callable[[Any], Any]) -> None:
+    """Save the snapshot that `compute(comm)` gives on `ranks` ranks, starting them if need be."""
+    if launch.is_rank() or ranks in (None, 1):
+        with launch.world(ranks) as comm:
+            compute(comm).save(out)
+        return
+    status = 1
+    try:
+        status = launch.relaunch(ranks or 1)
+    finally:
+        if status:
+            from pecvel.storage import partial_path
+
+            # A rank that was killed could not clear up after itself.
+            partial_path(out).unlink(missing_ok=True)
+    if status not in (0, 1):
+        raise OSError(f"a rank was killed (status {status}), perhaps for want of memory")
+    sys.exit(status)

@@ -1,0 +1,5 @@
+"""The commands for real catalogues."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,49 @@
+"""`pecvel simulate`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pecvel import launch
+from pecvel.commands.options import EXISTING, FILE
+from pecvel.commands.ranks import on_ranks
+from pecvel.errors import InputError
+
+_MAKE_INITIAL_CONDITIONS = {
+    *("particles", "box", "seed", "start_redshift", "fixed_amplitude", "paired", "power_table")
+}
+
+
+@click.command()
+@click.option("--out", type=FILE, required=True, help="The snapshot to write, at z = 0.")
+@click.option("--particles", type=int, help="Particles a side; any even number.")
+@click.option("--box", type=float, help="Side of the box [Mpc/h].")
+@click.option("--steps", type=int, help="Time steps.")
+@click.option("--seed", type=int, help="Seed of the initial conditions.")
+@click.option("--ranks", type=int, help="MPI ranks; by default, one a core.")
+@click.option("--mesh-factor", type=int, help="Force-mesh cells per particle, along an axis.")
+@click.option("--start-redshift", type=float, help="Redshift of the initial conditions.")
+@click.option("--fixed-amplitude", is_flag=True, default=None, help="Randomise phases only.")
+@click.option("--paired", is_flag=True, default=None, help="Flip the sign of the seed's field.")
+@click.option("--power-table", help="Text file of k [h/Mpc] and linear P(k), instead of CAMB.")
+@click.option("--initial-conditions", "initial", type=EXISTING, help="Start from these particles.")
+@click.option("--configfile", type=EXISTING, help="Workflow settings, such as the cosmology.")
+def simulate(out: Path, initial: Path | None, configfile: Path | None, **options: Any) -> None:
+    """Run the particle-mesh simulation alone.
+
+    What is not given comes from --configfile, or else is the default that `pecvel config` prints.
+    """
+    from pecvel import standalone
+    from pecvel.config import read_file, simulation_config
+
+    given = {key: value for key, value in options.items() if value is not None}
+    if initial and (clash := sorted(given.keys() & _MAKE_INITIAL_CONDITIONS)):
+        flag = "--" + clash[0].replace("_", "-")
+        raise InputError(f"{flag} is fixed by --initial-conditions; give one or the other")
+    settings = simulation_config(read_file(configfile) if configfile else {}, given)
+    ranks = settings.ranks if launch.is_rank() else standalone.plan(settings, initial, out)
+    on_ranks(ranks, out, lambda comm: standalone.simulate(settings, initial, comm))
+
+
+COMMANDS = [simulate]

@@ -1,0 +1,86 @@
+"""`pecvel run` and `pecvel config`, and the hidden commands that rules call."""
+
+import importlib
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pecvel.commands.options import FILE
+from pecvel.commands.ranks import on_ranks
+
+
+@click.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def run(arguments: tuple[str, ...]) -> None:
+    """Run the workflow in this folder; arguments go to Snakemake."""
+    package = Path(__file__).parents[1]
+    root = package / "packaged" if (package / "packaged").is_dir() else package.parents[2]
+    # The user's own --cores comes later, and wins.
+    defaults = ["--cores", "all", "--snakefile", str(root / "Snakefile")]
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *defaults, *arguments])
+
+
+@click.command()
+def config() -> None:
+    """Print every setting, with its default and its meaning."""
+    from pecvel.config import Config, documented_yaml
+
+    click.echo(documented_yaml(Config()), nl=False)
+
+
+@click.command(hidden=True)
+@click.argument("name")
+@click.argument("inputs", nargs=-1, type=FILE)
+@click.option("--settings", default="{}", help="The stage's settings, as JSON.")
+@click.option("--arguments", default="{}", help="Its keyword arguments, as JSON.")
+@click.option("--ranks", type=int, help="MPI ranks, for a distributed stage.")
+@click.option("--out", type=FILE, required=True)
+def stage(
+    name: str, inputs: tuple[Path, ...], settings: str, arguments: str, ranks: int | None, out: Path
+) -> None:
+    """Run one stage, as a rule does."""
+
+    def compute(**extra: Any) -> Any:
+        from pecvel import storage
+
+        module = importlib.import_module(f"pecvel.stages.{name}")
+        own = module.Settings.parse(json.loads(settings))
+        return module.run(own, *map(storage.read, inputs), **json.loads(arguments), **extra)
+
+    if ranks is None:
+        from pecvel import storage
+
+        storage.write(compute(), out)
+    else:
+        on_ranks(ranks, out, lambda comm: compute(comm=comm))
+
+
+@click.command(hidden=True)
+@click.argument("name")
+@click.argument("data", type=FILE)
+@click.argument("outputs", nargs=-1, type=FILE)
+def draw(name: str, data: Path, outputs: tuple[Path, ...]) -> None:
+    """Draw one figure from its data, as a rule does."""
+    from pecvel import storage
+    from pecvel.figures.render import render
+
+    render(name, storage.read(data), outputs)
+
+
+@click.command(hidden=True)
+@click.argument("name")
+@click.argument("data", type=FILE)
+@click.argument("output", type=FILE)
+def tabulate(name: str, data: Path, output: Path) -> None:
+    """Write one Markdown report from its data, as a rule does."""
+    from pecvel import storage
+    from pecvel.reports.markdown import write
+
+    write(name, storage.read(data), output)
+
+
+COMMANDS = [run, config, stage, draw, tabulate]

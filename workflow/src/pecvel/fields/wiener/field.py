@@ -1,0 +1,94 @@
+"""A velocity field and its density, readable anywhere."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pecvel.cosmology.power import top_hat
+from pecvel.errors import InputError
+from pecvel.fields.wiener.operators import Sightlines
+from pecvel.fields.wiener.prior import Prior, convolve
+from pecvel.indicators.checks import Array, finite
+from pecvel.mesh.grid import Grid, Real, to_fourier
+from pecvel.mesh.spline import along_axes, evaluation, spline_window
+from pecvel.units import HUBBLE
+
+
+class Field:
+    """A potential flow, as the `bands` of a `prior`. Points are in Mpc/h from the observer."""
+
+    def __init__(self, prior: Prior, bands: Sequence[Real]) -> None:
+        self.prior, self.bands = prior, bands
+
+    @cached_property
+    def meshes(self) -> list[Real]:
+        """What an `Operator` reads."""
+        return self.prior.assemble(self.bands)
+
+    def __add__(self, other: "Field") -> "Field":
+        return Field(self.prior, [a + b for a, b in zip(self.bands, other.bands, strict=True)])
+
+    def _each_band(self, action: Callable[[Grid, Real], Real]) -> list[Real]:
+        pairs = zip(self.prior.levels, self.bands, strict=True)
+        return [action(level.grid, band) for level, band in pairs]
+
+    def smoothed(self, radius: float) -> "Field":
+        """This field convolved with a Gaussian of standard deviation `radius` [Mpc/h]."""
+        return Field(
+            self.prior, self._each_band(lambda g, band: convolve(band, g.gaussian(radius)))
+        )
+
+    def _at(self, points: ArrayLike, **row: ArrayLike) -> Array:
+        points = np.reshape(finite("points", points), (-1, 3))
+        r = np.linalg.norm(points, axis=1)
+        direction = points / np.maximum(r, 1e-30)[:, None]
+        return Sightlines(self.prior, direction, r, **row).read(self.meshes)  # type: ignore[arg-type]
+
+    def velocity(self, points: ArrayLike) -> Array:
+        """v [km/s] at `points`; both have shape (n, 3)."""
+        return np.stack([self._at(points, velocity=1, axis=axis) for axis in np.eye(3)], axis=1)
+
+    def radial_velocity(self, points: ArrayLike) -> Array:
+        """The velocity away from the observer [km/s] at `points`, of shape (n,)."""
+        return self._at(points, velocity=1)
+
+    def density(self, points: ArrayLike) -> Array:
+        """The linear density contrast at `points`, of shape (n,)."""
+        return self._at(points, density=1)
+
+    def on_grid(self, x: Real) -> tuple[Real, Real]:
+        """v [km/s], of shape (3, n, n, n), and δ, on the cube with coordinates `x` on each axis."""
+        grid = self._finest(np.abs(x).max())
+        value, slope, curvature = (evaluation(grid, x, order) for order in range(3))
+
+        def derivatives(matrix: Real) -> list[Real]:
+            choices = (
+                [matrix if axis == along else value for axis in range(3)] for along in range(3)
+            )
+            return [along_axes(self.meshes[0], *matrices) for matrices in choices]
+
+        laplacian = np.sum(derivatives(curvature), axis=0)
+        return np.stack(derivatives(slope)), laplacian / (-HUBBLE * self.prior.growth_rate)
+
+    def bulk_flow(self, radii: ArrayLike) -> Array:
+        """The mean velocity [km/s] in a sphere of each radius, of shape (radius, 3)."""
+        radii = np.atleast_1d(finite("radii", radii))
+        self._finest(radii.max())
+
+        def flow(grid: Grid, band: Real) -> Real:
+            # The gradient at the origin, summed over each sphere of equal |k|.
+            modes = to_fourier(np.fft.ifftshift(band)).imag * spline_window(grid)
+            modes *= -grid.multiplicity()
+            shell = sum(grid.squared_indices()).ravel()  # type: ignore[union-attr]
+            sums = np.array([np.bincount(shell, (modes * k).ravel()) for k in grid.wavenumbers()])
+            return top_hat(radii[:, None] * grid.tabulated_k()) @ sums.T
+
+        return np.sum(self._each_band(flow), axis=0)
+
+    def _finest(self, extent: float) -> Grid:
+        level = self.prior.levels[0]
+        if extent > level.far:
+            raise InputError(f"the field is resolved to {level.far:g} Mpc/h, not to {extent:g}")
+        return level.grid

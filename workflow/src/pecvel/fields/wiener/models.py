@@ -1,0 +1,139 @@
+"""The data models: what each estimator takes as a galaxy's datum, and what that datum reads.
+
+Data are lengths [Mpc/h]. To add an estimator, write one function and enter it in `ESTIMATORS`.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from pecvel.catalogs.schema import column
+from pecvel.errors import InputError
+from pecvel.fields.placements import PLACEMENTS, place
+from pecvel.fields.wiener.operators import Sightlines
+from pecvel.fields.wiener.sightlines import Weights
+from pecvel.fields.wiener.solver import Data
+from pecvel.fields.wiener.survey import Survey
+from pecvel.indicators.checks import Array
+from pecvel.units import HUBBLE
+
+_NEAREST_LOGARITHM = 3.0
+"""The redshift coordinate [Mpc/h] below which ln s means nothing, as s is mostly velocity."""
+
+
+class Model(NamedTuple):
+    """The data, whose first rows are the galaxies, and how those respond to the distance scale.
+
+    If every measured distance is too long by a small factor e^x, a datum falls by x·`leverage`.
+    """
+
+    data: Data
+    leverage: Array
+
+
+def _ordinary(survey: Survey, at: Array, values: Array, variance: Array, leverage: Array) -> Model:
+    """Eq 55: each datum reads the velocity at one point."""
+    operator = Sightlines(survey.prior, survey.direction, at, velocity=survey.response)
+    return Model(Data(operator, values, survey.noise(variance, at, np.zeros(1))), leverage)
+
+
+def _placed(name: str, survey: Survey, rng: Generator) -> tuple[Array, Array]:
+    """A placement's datum and coordinate."""
+    placed = place(name, survey.catalog, survey.assumptions(PLACEMENTS[name].needs_prior), rng)
+    return placed.velocity / HUBBLE, placed.coordinate
+
+
+def _with_measured_distance(name: str) -> Callable[[Survey, Generator], Model]:
+    """The ordinary filter on s − d, at a placement that is s or d for each galaxy."""
+
+    def model(survey: Survey, rng: Generator) -> Model:
+        values, at = _placed(name, survey, rng)
+        s, sigma = column(survey.catalog, "redshift_distance"), column(survey.catalog, "sigma_ln")
+        distance = column(survey.catalog, "corrected_distance")
+        # At fixed s, the logarithm has Gaussian errors whose size does not depend on the draw.
+        logarithmic = (at == s) & (s > _NEAREST_LOGARITHM)
+        scale = np.where(logarithmic, s, distance)
+        values = np.where(logarithmic, s * (np.log(scale / distance) - sigma**2 / 2), values)
+        return _ordinary(survey, np.maximum(at, 0), values, (scale * sigma) ** 2, scale)
+
+    return model
+
+
+def _with_inferred_distance(name: str, scatters: int) -> Callable[[Survey, Generator], Model]:
+    """The ordinary filter at a distance from P(r|d), whose error is √scatters posterior widths."""
+
+    def model(survey: Survey, rng: Generator) -> Model:
+        weights = survey.weights()
+        values, at = _placed(name, survey, rng)
+        values = values - weights.cut_offset
+        return _ordinary(
+            survey, at, values, scatters * weights.variance, _leverage(survey, weights)
+        )
+
+    return model
+
+
+def at_true_distance(survey: Survey, rng: Generator) -> Model:
+    """The ordinary filter on the measured s − d, at the true r. Only a mock allows it."""
+    r, sigma = column(survey.catalog, "true_distance"), column(survey.catalog, "sigma_ln")
+    error = r * (np.log(r / column(survey.catalog, "corrected_distance")) - sigma**2 / 2)
+    return _ordinary(survey, r, _placed("true", survey, rng)[0] + error, (r * sigma) ** 2, r)
+
+
+def _leverage(survey: Survey, weights: Weights) -> Array:
+    """dr̄/dln d."""
+    return weights.variance / (weights.mean * column(survey.catalog, "sigma_ln") ** 2)
+
+
+def _along_sightlines(survey: Survey, weights: Weights, bias: float) -> Model:
+    """s − r̄(d) = ∫ w V dr + bias ∫ w (r − r̄) δ dr + noise."""
+    operator = Sightlines(
+        survey.prior,
+        survey.direction,
+        weights.radius,
+        velocity=weights.each(survey.response) * weights.velocity_weight(),
+        density=bias * weights.weight * weights.centred(weights.radius),
+        start=weights.start,
+    )
+    values = column(survey.catalog, "redshift_distance") - weights.mean
+    noise = survey.noise(weights.variance, weights.mean, np.sqrt(weights.variance), bias)
+    return Model(Data(operator, values, noise), _leverage(survey, weights))
+
+
+def modified(survey: Survey, rng: Generator) -> Model:
+    """The paper's filter (eqs 56-61), with its mean removed and its diagonal put right."""
+    return _along_sightlines(survey, survey.weights(survey.density), bias=0.0)
+
+
+def coupled(survey: Survey, rng: Generator) -> Model:
+    """The modified filter with n(r) = 1 + bias·δ, tied by gravity to the velocity itself."""
+    weights = survey.weights()
+    return _along_sightlines(survey, weights, survey.bias)
+
+
+class Estimator(NamedTuple):
+    """A data model, and whether it reads a mock's truth."""
+
+    model: Callable[[Survey, Generator], Model]
+    needs_truth: bool = False
+
+
+ESTIMATORS = {
+    "hybrid": Estimator(_with_measured_distance("hybrid")),
+    "redshift": Estimator(_with_measured_distance("redshift")),
+    "distance": Estimator(_with_measured_distance("distance")),
+    "mean-distance": Estimator(_with_inferred_distance("mean-distance", 1)),
+    "sampled-distance": Estimator(_with_inferred_distance("sampled-distance", 2)),
+    "modified": Estimator(modified),
+    "coupled": Estimator(coupled),
+    "true": Estimator(at_true_distance, needs_truth=True),
+}
+
+
+def data_model(name: str, survey: Survey, rng: Generator) -> Model:
+    """The data of the estimator called `name`."""
+    if name not in ESTIMATORS:
+        raise InputError(f"unknown estimator {name!r}; choose from {', '.join(ESTIMATORS)}")
+    return ESTIMATORS[name].model(survey, rng)

@@ -1,0 +1,110 @@
+"""A sky survey as the data models see it: the catalogue, the prior and what else is assumed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import xarray as xr
+
+from pecvel.catalogs.schema import column, directions
+from pecvel.cosmology.distances import comoving_distance, velocity_response
+from pecvel.errors import InputError
+from pecvel.fields.placements import Assumptions
+from pecvel.fields.wiener.prior import Prior
+from pecvel.fields.wiener.selection import FittedSelection, fit_selection, with_selection
+from pecvel.fields.wiener.sightlines import REACH, DensityField, Weights
+from pecvel.indicators.checks import Array, Profile
+from pecvel.indicators.prior import DistancePrior, RedshiftCut
+from pecvel.units import HUBBLE
+
+_NODES_APART = 1.4
+"""Along a line of sight, in cells: about half the shortest wave of the prior."""
+
+
+def survey_depth(catalog: xr.Dataset) -> float:
+    """The `depth` [Mpc/h] of a prior that reaches every point where a galaxy might be put."""
+    sigma = column(catalog, "sigma_ln")
+    farthest = column(catalog, "distance") * np.exp((REACH + 2) * sigma + 4 * sigma**2)
+    return 1.01 * max(farthest.max(), column(catalog, "redshift_distance").max())
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A catalogue of the sky, ready for any estimator.
+
+    `sigma_v` [km/s] is the random motion that linear theory lacks, and `bias` the galaxies'
+    linear bias. An inverse relation's `selection` S(r) is inferred from the catalogue unless it
+    is given. `density` is n(r) for the modified filter, which is otherwise taken as uniform.
+    """
+
+    catalog: xr.Dataset
+    prior: Prior
+    sigma_v: float = 250.0
+    bias: float = 1.0
+    selection: Profile | None = None
+    density: DensityField | None = None
+
+    @cached_property
+    def direction(self) -> Array:
+        """Unit vectors, of shape (galaxy, 3)."""
+        return directions(self.catalog)
+
+    @cached_property
+    def response(self) -> Array:
+        """κ [Mpc/h per km/s] in s − d = κ V."""
+        return velocity_response(column(self.catalog, "cz_cmb"), self.catalog.attrs["omega_m"])
+
+    @cached_property
+    def _geometry(self) -> DistancePrior:
+        """r² and the redshift cut."""
+        attrs = self.catalog.attrs
+        if attrs["relation"] == "corrected":
+            raise InputError(
+                "this estimator needs P(r|d), which distances already corrected for Malmquist "
+                "bias no longer give; use the hybrid, redshift or distance estimator"
+            )
+        limits = [attrs["cz_min"], attrs["cz_max"]]
+        if not np.isfinite(limits).any():
+            return DistancePrior()
+        edges = (
+            HUBBLE * comoving_distance(x, attrs["omega_m"]) if np.isfinite(x) else x for x in limits
+        )
+        scatter = np.sqrt(self.sigma_v**2 + self.prior.velocity_variance())
+        return DistancePrior(redshift_cut=RedshiftCut(scatter, *map(float, edges)))
+
+    @cached_property
+    def fitted_selection(self) -> FittedSelection | None:
+        """The inferred S(r), or None if it is given or does not enter P(r|d) (eq 17)."""
+        if self.selection or self.catalog.attrs["relation"] == "forward":
+            return None
+        distance, sigma = column(self.catalog, "distance"), column(self.catalog, "sigma_ln")
+        return fit_selection(distance, sigma, self._geometry)
+
+    @cached_property
+    def radial_prior(self) -> DistancePrior:
+        """The smooth P(r) of eqs 17 and 23."""
+        if self.fitted_selection:
+            return with_selection(self._geometry, self.fitted_selection)
+        inverse = self.catalog.attrs["relation"] == "inverse"
+        return DistancePrior(None, self.selection if inverse else None, self._geometry.redshift_cut)
+
+    def assumptions(self, needs_prior: bool) -> Assumptions:
+        """What a placement is told."""
+        return Assumptions(self.radial_prior if needs_prior else None, self.sigma_v)
+
+    def weights(self, density: DensityField | None = None) -> Weights:
+        """w(r|d) of every galaxy."""
+        distance, sigma = column(self.catalog, "distance"), column(self.catalog, "sigma_ln")
+        step = _NODES_APART * self.prior.levels[0].grid.spacing
+        return Weights(self.direction, distance, sigma, self.radial_prior, step, density)
+
+    def noise(self, distance_variance: Array, r: Array, width: Array, bias: float = 0.0) -> Array:
+        """The variance [(Mpc/h)²] of each galaxy's datum that the meshes do not account for.
+
+        A datum has the variance of its distance, and of the whole velocity at one point. The
+        arguments after the first are those of `Prior.resolved_variance`.
+        """
+        flow = self.prior.velocity_variance() - self.prior.resolved_variance(r, width, bias)
+        # Linear theory can claim more of the scatter than there is, where δ is not small.
+        unexplained = np.maximum(distance_variance + self.response**2 * flow, distance_variance / 3)
+        return unexplained + (self.response * self.sigma_v) ** 2

@@ -1,0 +1,7 @@
+"""The settings of real catalogues."""
+
+from pecvel.settings import Model
+
+
+class CatalogsConfig(Model):
+    """Real catalogues."""

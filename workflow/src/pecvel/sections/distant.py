@@ -1,0 +1,41 @@
+"""The settings of section 7.1."""
+
+from typing import Self
+
+from pydantic import model_validator
+
+from pecvel.sections.simulation import SimulationConfig
+from pecvel.stages.catalog import Settings as CatalogSettings
+from pecvel.stages.placement import Settings as PlacementSettings
+from pecvel.stages.tracer_density import Settings as DensitySettings
+
+_FEWEST_TRACERS = 30
+
+
+class DistantConfig(SimulationConfig):
+    """The distant observer, and the simulation that is observed."""
+
+    catalog: CatalogSettings = CatalogSettings()
+    placement: PlacementSettings = PlacementSettings()
+    tracer_density: DensitySettings = DensitySettings()
+
+    @property
+    def tracer_fraction(self) -> float:
+        """The share of the particles that the distant observer sees."""
+        lattice, density = self.initial_conditions, self.catalog.tracer_density
+        return 1.0 if density is None else density * (lattice.box / lattice.particles) ** 3
+
+    @model_validator(mode="after")
+    def _fits_the_box(self) -> Self:
+        particles, box = self.initial_conditions.particles, self.initial_conditions.box
+        if not _FEWEST_TRACERS / particles**3 <= self.tracer_fraction <= 1:
+            raise ValueError(
+                f"catalog.tracer_density must lie between {_FEWEST_TRACERS / box**3:.3g} "
+                f"({_FEWEST_TRACERS} tracers) and {(particles / box) ** 3:.3g} (every particle)"
+            )
+        if self.placement.smoothing > box / 4:
+            raise ValueError(
+                f"placement.smoothing = {self.placement.smoothing:g} would erase a box of "
+                f"{box:g} Mpc/h; use at most a quarter of the box"
+            )
+        return self

@@ -1,0 +1,33 @@
+"""The settings of the simulation."""
+
+from pydantic import Field
+
+from pecvel.cosmology.parameters import K_MAX, K_MIN
+from pecvel.settings import Model, Seed
+from pecvel.simulation.limits import check_ranks, check_wavenumbers
+from pecvel.stages.initial_conditions import Settings as InitialSettings
+from pecvel.stages.linear_power import Settings as PowerSettings
+from pecvel.stages.simulation import Settings as SimulationSettings
+
+
+class SimulationConfig(Model):
+    """The settings that `pecvel simulate` uses."""
+
+    seed: Seed = 1
+    """Seed of every random stream."""
+    ranks: int | None = Field(default=None, ge=1)
+    """MPI ranks of the simulation; null takes every core. Changing it reruns nothing."""
+    cosmology: PowerSettings = PowerSettings()
+    initial_conditions: InitialSettings = InitialSettings()
+    simulation: SimulationSettings = SimulationSettings()
+
+    def check_inputs(self) -> None:
+        """Refuse too many ranks, and a linear power that is malformed or too narrow."""
+        lattice, covered = self.initial_conditions, (K_MIN, K_MAX)
+        check_ranks(self.ranks or 1, lattice.particles)
+        if self.cosmology.power_table is not None:
+            from pecvel.cosmology.table import read_power_table
+
+            k = read_power_table(self.cosmology.power_table, self.cosmology.sigma8).k
+            covered = k[0], k[-1]
+        check_wavenumbers(*covered, lattice.particles, lattice.box)

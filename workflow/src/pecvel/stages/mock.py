@@ -1,0 +1,125 @@
+"""One observer's mock survey of the sky."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Literal, Self
+
+from pydantic import Field, model_validator
+
+from pecvel.errors import InputError
+from pecvel.settings import Model
+from pecvel.stages.base import stage
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+class Settings(Model):
+    """A mock survey."""
+
+    galaxies: int = Field(default=10_000, ge=300, le=5_000_000)
+    """Galaxies that an average observer sees."""
+    indicator: Literal["inverse", "forward", "plane"] = "inverse"
+    """The inverse or forward Tully-Fisher relation, or the Fundamental Plane."""
+    scatter: float = Field(default=0.43, ge=0.02, le=1)
+    """Scatter of the distance moduli [mag]."""
+    mag_limit: float = Field(default=11.75, ge=5, le=20)
+    """Faintest apparent K magnitude."""
+    selection_scale: float | None = Field(default=None, gt=0)
+    """If set [Mpc/h], an inverse relation's luminosities give the selection exp(−r/scale)."""
+    depth: float = Field(default=185.0, ge=30)
+    """Farthest true distance [Mpc/h]: beyond cz_max, and at most half the box."""
+    cz_min: float | None = None
+    """Lowest redshift [km/s]."""
+    cz_max: float | None = Field(default=16_000.0, gt=0)
+    """Highest redshift [km/s]."""
+    latitude_min: float = Field(default=5.0, ge=0, le=80)
+    """Half-width of the hidden Galactic plane [degrees]."""
+    declination_max: float = Field(default=90.0, ge=-60, le=90)
+    """Northern edge of the survey [degrees]."""
+    shallower_half: float = Field(default=0.0, ge=0, le=3)
+    """By how much the limit is brighter over half the sky [mag]; no estimator is told."""
+    sigma_v: float = Field(default=150.0, ge=0, le=2000)
+    """Random motion added to the simulation's [km/s]."""
+    bias_exponent: float = Field(default=0.0, ge=-0.5, le=2)
+    """α: a particle hosts a galaxy with a chance ∝ (1 + δ)^α."""
+    bias_smoothing: float = Field(default=5.0, gt=0)
+    """Gaussian smoothing of that δ [Mpc/h]."""
+    position: tuple[float, float, float] | None = None
+    """The first observer [Mpc/h]; null draws it. The others are spread through the box."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.selection_scale and self.indicator != "inverse":
+            raise ValueError("selection_scale needs the inverse indicator")
+        if self.cz_max is not None and self.cz_min is not None and self.cz_min >= self.cz_max:
+            raise ValueError("cz_min must be below cz_max")
+        return self
+
+
+@stage
+def run(
+    settings: Settings,
+    snapshot: xr.Dataset,
+    truth: xr.Dataset,
+    *,
+    seed: int,
+    h: float,
+    observer: int,
+) -> xr.Dataset:
+    """The catalogue, with its truth: `true_selection(radius)`, `true_bias` and `true_observer`."""
+    import numpy as np
+
+    from pecvel.catalogs import mock
+    from pecvel.catalogs.populations import population, visible_share
+    from pecvel.catalogs.truth import tracer_bias, tracer_weights
+    from pecvel.cosmology.distances import cosmological_cz
+    from pecvel.storage import described, labels
+    from pecvel.streams import Keyed, stream
+    from pecvel.units import LIGHT
+
+    box, omega_m = float(snapshot.attrs["box"]), float(snapshot.attrs["omega_m"])
+    if settings.depth > box / 2:
+        raise InputError(f"a survey {settings.depth:g} Mpc/h deep needs a box twice that wide")
+    position = mock.observer_position(int(observer), box, Keyed(stream(seed, "observers")))
+    if settings.position and not int(observer):
+        position = np.array(settings.position) % box
+    rng = stream(seed, f"mock {observer}")
+    survey = population(
+        settings.indicator, settings.scatter, settings.mag_limit, settings.selection_scale
+    )
+    cz_min = -math.inf if settings.cz_min is None else settings.cz_min
+    footprint = mock.Footprint(
+        cz_min, settings.cz_max or math.inf, settings.latitude_min, settings.declination_max
+    )
+
+    r = np.linspace(0, settings.depth, 201)[1:]
+    cz = cosmological_cz(r, omega_m)
+    share = visible_share(survey, settings.mag_limit, r * (1 + cz / LIGHT), rng)
+    passing = (footprint.cz_min < cz) & (cz < footprint.cz_max)
+    volume = 4 * np.pi * footprint.sky_fraction(rng) * np.trapezoid(r**2 * share * passing, r)
+    hosts = volume * snapshot.sizes["particle"] / box**3
+    if hosts < settings.galaxies:
+        raise InputError(
+            f"the simulation has particles for only {hosts:.0f} of a survey's {settings.galaxies} "
+            "galaxies; use more particles, fewer galaxies or a fainter mag_limit"
+        )
+    weight = tracer_weights(truth, settings.bias_exponent, settings.bias_smoothing)
+    chance = np.minimum(weight * np.float32(settings.galaxies / hosts), 1)
+    tracers = mock.draw_tracers(snapshot, position, settings.depth, chance, rng)
+    catalog = mock.observe(tracers, survey, footprint, settings.sigma_v, omega_m, h, rng)
+    catalog = mock.shallower_half(catalog, settings.mag_limit - settings.shallower_half)
+    bias = tracer_bias(truth, chance / np.mean(chance * truth["density"].values))
+    return (
+        catalog.assign(
+            true_selection=described("radius", share, "1", "share of the galaxies that are seen"),
+            true_bias=described((), bias, "1", "linear bias of the galaxies"),
+            true_observer=described("component", position, "Mpc/h", "observer's place in the box"),
+        )
+        .assign_coords(
+            radius=described("radius", r, "Mpc/h", "true distance"),
+            component=labels("component", "xyz", "axis"),
+        )
+        .assign_attrs(relation="forward" if settings.indicator == "forward" else "inverse")
+    )
