@@ -1,9 +1,28 @@
 # Seed of every random stream.
 seed: 1
-# MPI ranks of the simulation; null takes every core. Changing it reruns nothing.
+# MPI ranks; null takes every core, or under SLURM one for each 256³ particles.
 ranks: null
+# Wall time between the simulation's checkpoints. Changing it, or ranks, reruns nothing.
+checkpoint_minutes: 15.0
+# Simulations that Figure 5 averages, with seeds counting up from `seed`.
+ensemble: 1
+# Real catalogues by name, for the target `catalogs`; config/cf4.yaml is an example.
+catalogs: {}
+# The folder on a server that holds Cosmicflows-4; null is that of CDS.
+cf4_url: null
 # Name of the folder under results/.
 run: paper
+
+# Where jobs run; see docs/clusters.md. Changing these reruns nothing.
+cluster:
+  # Starts MPI ranks, given -n N; null is mpiexec, or 'srun --mpi=pmi2' under SLURM.
+  launcher: null
+  # SLURM partition; null takes the cluster's default.
+  partition: null
+  # SLURM account; null takes your default.
+  account: null
+  # Longest time limit to ask SLURM for; null asks for all that a job should need.
+  max_minutes: null
 
 # Flat ΛCDM; the defaults are Planck 2018.
 cosmology:
@@ -167,3 +186,80 @@ tables:
 claims:
   # Galaxies in each Monte Carlo test that no figure or table supplies.
   galaxies: 400000
+
+# The true fields, against which mock surveys are scored.
+truth:
+  # Side of a cell [Mpc/h], rounded to fit the box; never less than the particles' spacing.
+  cell: 4.0
+
+# Mock surveys by name. Add your own; docs/mocks.md lists the keys and their defaults.
+surveys:
+  2mtf:
+    galaxies: 2000
+    indicator: forward
+    scatter: 0.48
+    mag_limit: 11.25
+    depth: 125.0
+    cz_max: 10000.0
+  cf4-tf: {}
+  cf4:
+    galaxies: 50000
+    indicator: plane
+    scatter: 0.52
+    mag_limit: 12.5
+    depth: 320.0
+    cz_max: 30000.0
+    bias_exponent: 0.4
+  future:
+    galaxies: 200000
+    scatter: 0.4
+    mag_limit: 13.5
+    depth: 320.0
+    cz_max: 30000.0
+    declination_max: 30.0
+  patchy:
+    shallower_half: 0.75
+  reference:
+    scatter: 0.391
+    selection_scale: 45.0
+    depth: 250.0
+    cz_max: null
+    latitude_min: 0.0
+  reference-dense:
+    galaxies: 50000
+    scatter: 0.391
+    selection_scale: 45.0
+    depth: 250.0
+    cz_max: null
+    latitude_min: 0.0
+
+# How mock surveys are filtered and scored.
+scores:
+  # Scores are kept out to here [Mpc/h].
+  radius: 150
+  # Cell of the filter's finest mesh [Mpc/h].
+  cell: 4.0
+  # Random motion that the filters assume [km/s].
+  sigma_v: 250.0
+  # Gaussian smoothings at which fields are compared [Mpc/h].
+  smoothings: [5.0, 8.0, 12.0, 20.0]
+  # The one of them that the table and the maps use.
+  headline: 8.0
+
+# Which mocks are scored. Only the named target `scoreboard` scores more than one.
+scoreboard:
+  # Observers of each survey.
+  observers: 8
+  # The surveys to score; null takes all.
+  surveys: null
+  # The survey whose maps the default target draws.
+  example: cf4-tf
+  # The survey that also gets coverage, wrong assumptions and the figure of profiles.
+  detailed: reference
+  # Constrained realisations behind each coverage.
+  realizations: 6
+
+# Mocks that copy a real catalogue's selection and errors.
+replica:
+  # Random motion added to the simulation's [km/s].
+  sigma_v: 150.0

@@ -17,3 +17,15 @@ tables:
 
 claims:
   galaxies: 200000
+
+surveys:
+  cf4-tf: {galaxies: 3000, depth: 125, cz_max: 10000}
+
+scores:
+  radius: 100
+  cell: 5
+  smoothings: [8, 12]
+
+scoreboard:
+  observers: 2
+  surveys: [cf4-tf]

@@ -10,6 +10,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from pecvel.catalogs.observables import Columns, Survey
+from pecvel.catalogs.populations import visible_share
 from pecvel.catalogs.schema import directions, make_catalog
 from pecvel.cosmology.distances import comoving_distance, cosmological_cz
 from pecvel.cosmology.frames import sky_angles
@@ -19,7 +20,7 @@ from pecvel.indicators.lognormal import LN_PER_MAG, modulus_from_distance
 from pecvel.jit import kernel
 from pecvel.mesh.grid import Real
 from pecvel.progress import track
-from pecvel.storage import Chunks
+from pecvel.storage import Chunks, described
 from pecvel.streams import Keyed
 from pecvel.units import LIGHT
 
@@ -55,6 +56,36 @@ def observer_position(index: int, box: float, keyed: Keyed) -> Array:
     return (keyed.generator(index // 8).random(3) + corner) % 1 * box
 
 
+def mean_selection(
+    survey: Survey,
+    mag_limit: float,
+    footprint: Footprint,
+    depth: float,
+    omega_m: float,
+    rng: np.random.Generator,
+) -> tuple[xr.DataArray, float]:
+    """S(r) out to `depth`, and the volume [(Mpc/h)³] that holds as many galaxies as are seen."""
+    r = np.linspace(0, depth, 201)[1:]
+    cz = cosmological_cz(r, omega_m)
+    share = visible_share(survey, mag_limit, r * (1 + cz / LIGHT), rng)
+    passing = (footprint.cz_min < cz) & (cz < footprint.cz_max)
+    volume = 4 * np.pi * footprint.sky_fraction(rng) * np.trapezoid(r**2 * share * passing, r)
+    selection = described("radius", share, "1", "share of the galaxies that are seen")
+    coords = {"radius": described("radius", r, "Mpc/h", "true distance")}
+    return xr.DataArray(selection, coords), float(volume)
+
+
+def hosting_rate(snapshot: xr.Dataset, galaxies: int, volume: float) -> float:
+    """The share of the particles that must host a galaxy, to have `galaxies` in `volume`."""
+    hosts = volume * snapshot.sizes["particle"] / float(snapshot.attrs["box"]) ** 3
+    if hosts < galaxies:
+        raise InputError(
+            f"the simulation has particles for only {hosts:.0f} of a survey's {galaxies} galaxies; "
+            "use more particles, fewer galaxies or a fainter mag_limit"
+        )
+    return galaxies / hosts
+
+
 @kernel
 def _within(position: Real, observer: Array, box: float, depth: float) -> NDArray[np.int64]:
     rows, found = np.empty(len(position), np.int64), 0
@@ -77,6 +108,8 @@ def draw_tracers(
     streamed, and the result is in order of id.
     """
     box, keyed, parts = float(snapshot.attrs["box"]), Keyed(rng), []
+    if depth > box / 2:
+        raise InputError(f"a survey {depth:g} Mpc/h deep needs a box twice that wide, not {box:g}")
     highest = chance.max()
     for chunk in track(Chunks(snapshot, ["id", "position", "velocity"]), "drawing galaxies"):
         rows = _within(chunk["position"], observer, box, depth)

@@ -1,8 +1,10 @@
 """A snapshot's density and velocity on a mesh: what mocks are drawn from and scored against."""
 
+from collections.abc import Callable
+
 import numpy as np
 import xarray as xr
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import gaussian_filter, map_coordinates
 
 from pecvel.indicators.checks import Array
 from pecvel.mesh.cloud import Slab
@@ -66,7 +68,19 @@ def tracer_bias(truth: xr.Dataset, weight: Real) -> float:
     grid, density = grid_of(truth), truth["density"].values
     shells = Shells(grid, np.array([1e-6, max(_LINEAR_SCALES, 4 * np.pi / grid.box)]))
     matter, tracers = to_fourier(density), to_fourier(density * weight)
+    tracers /= tracers[0, 0, 0].real
     return float(shells.cross_power(tracers, matter)[0] / shells.cross_power(matter, matter)[0])
+
+
+def galaxy_density(truth: xr.Dataset, mock: xr.Dataset) -> Callable[[Array], Array]:
+    """n/n̄ from which a `mock` was drawn, at points (n, 3) relative to its observer."""
+    bias = mock["true_bias"].attrs
+    weight = tracer_weights(truth, bias.get("exponent", 0), bias.get("smoothing", 0))
+    mesh, observer = weight * truth["density"].values, mock["true_observer"].values
+    spacing = grid_of(truth).spacing
+    return lambda points: map_coordinates(
+        mesh, (points + observer).T / spacing, order=1, mode="grid-wrap"
+    )
 
 
 class Neighbourhood:

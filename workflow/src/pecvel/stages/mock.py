@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 
-from pecvel.errors import InputError
 from pecvel.settings import Model
 from pecvel.stages.base import stage
 
@@ -67,59 +66,41 @@ def run(
     seed: int,
     h: float,
     observer: int,
+    survey: str = "",
 ) -> xr.Dataset:
-    """The catalogue, with its truth: `true_selection(radius)`, `true_bias` and `true_observer`."""
+    """The catalogue, with its truth: `true_selection(radius)`, `true_bias` and `true_observer`.
+
+    Surveys of one `seed` share their observers, and those of different names nothing else.
+    """
     import numpy as np
 
     from pecvel.catalogs import mock
-    from pecvel.catalogs.populations import population, visible_share
+    from pecvel.catalogs.populations import population
     from pecvel.catalogs.truth import tracer_bias, tracer_weights
-    from pecvel.cosmology.distances import cosmological_cz
     from pecvel.storage import described, labels
     from pecvel.streams import Keyed, stream
-    from pecvel.units import LIGHT
 
     box, omega_m = float(snapshot.attrs["box"]), float(snapshot.attrs["omega_m"])
-    if settings.depth > box / 2:
-        raise InputError(f"a survey {settings.depth:g} Mpc/h deep needs a box twice that wide")
     position = mock.observer_position(int(observer), box, Keyed(stream(seed, "observers")))
     if settings.position and not int(observer):
         position = np.array(settings.position) % box
-    rng = stream(seed, f"mock {observer}")
-    survey = population(
-        settings.indicator, settings.scatter, settings.mag_limit, settings.selection_scale
-    )
-    cz_min = -math.inf if settings.cz_min is None else settings.cz_min
-    footprint = mock.Footprint(
-        cz_min, settings.cz_max or math.inf, settings.latitude_min, settings.declination_max
-    )
+    rng, limit = stream(seed, f"mock {survey} {observer}"), settings.mag_limit
+    galaxies = population(settings.indicator, settings.scatter, limit, settings.selection_scale)
+    cuts = -math.inf if settings.cz_min is None else settings.cz_min, settings.cz_max or math.inf
+    footprint = mock.Footprint(*cuts, settings.latitude_min, settings.declination_max)
 
-    r = np.linspace(0, settings.depth, 201)[1:]
-    cz = cosmological_cz(r, omega_m)
-    share = visible_share(survey, settings.mag_limit, r * (1 + cz / LIGHT), rng)
-    passing = (footprint.cz_min < cz) & (cz < footprint.cz_max)
-    volume = 4 * np.pi * footprint.sky_fraction(rng) * np.trapezoid(r**2 * share * passing, r)
-    hosts = volume * snapshot.sizes["particle"] / box**3
-    if hosts < settings.galaxies:
-        raise InputError(
-            f"the simulation has particles for only {hosts:.0f} of a survey's {settings.galaxies} "
-            "galaxies; use more particles, fewer galaxies or a fainter mag_limit"
-        )
-    weight = tracer_weights(truth, settings.bias_exponent, settings.bias_smoothing)
-    chance = np.minimum(weight * np.float32(settings.galaxies / hosts), 1)
-    tracers = mock.draw_tracers(snapshot, position, settings.depth, chance, rng)
-    catalog = mock.observe(tracers, survey, footprint, settings.sigma_v, omega_m, h, rng)
-    catalog = mock.shallower_half(catalog, settings.mag_limit - settings.shallower_half)
-    bias = tracer_bias(truth, chance / np.mean(chance * truth["density"].values))
-    return (
-        catalog.assign(
-            true_selection=described("radius", share, "1", "share of the galaxies that are seen"),
-            true_bias=described((), bias, "1", "linear bias of the galaxies"),
-            true_observer=described("component", position, "Mpc/h", "observer's place in the box"),
-        )
-        .assign_coords(
-            radius=described("radius", r, "Mpc/h", "true distance"),
-            component=labels("component", "xyz", "axis"),
-        )
-        .assign_attrs(relation="forward" if settings.indicator == "forward" else "inverse")
+    selection, volume = mock.mean_selection(
+        galaxies, limit, footprint, settings.depth, omega_m, rng
     )
+    weight = tracer_weights(truth, settings.bias_exponent, settings.bias_smoothing)
+    chance = np.minimum(weight * mock.hosting_rate(snapshot, settings.galaxies, volume), 1)
+    tracers = mock.draw_tracers(snapshot, position, settings.depth, chance, rng)
+    catalog = mock.observe(tracers, galaxies, footprint, settings.sigma_v, omega_m, h, rng)
+    catalog = mock.shallower_half(catalog, limit - settings.shallower_half)
+
+    bias = described((), tracer_bias(truth, chance), "1", "linear bias of the galaxies")
+    bias.attrs.update(exponent=settings.bias_exponent, smoothing=settings.bias_smoothing)
+    place = described("component", position, "Mpc/h", "observer's place in the box")
+    catalog = catalog.assign(true_selection=selection, true_bias=bias, true_observer=place)
+    catalog.attrs["relation"] = "forward" if settings.indicator == "forward" else "inverse"
+    return catalog.assign_coords(component=labels("component", "xyz", "axis"))

@@ -12,6 +12,7 @@ from numpy.random import Generator
 from pecvel.catalogs.schema import column
 from pecvel.errors import InputError
 from pecvel.fields.placements import PLACEMENTS, place
+from pecvel.fields.wiener.monopole import with_redshift_monopole
 from pecvel.fields.wiener.operators import Sightlines
 from pecvel.fields.wiener.sightlines import Weights
 from pecvel.fields.wiener.solver import Data
@@ -31,6 +32,14 @@ class Model(NamedTuple):
 
     data: Data
     leverage: Array
+    shells: Array | None = None
+    """The matrix that makes any further rows from the galaxies' data at fixed s."""
+
+    def templates(self, per_galaxy: Array) -> Array:
+        """The nuisance templates of all rows, for shifts (galaxy, term) of s − d [Mpc/h]."""
+        if self.shells is None:
+            return per_galaxy
+        return np.vstack([per_galaxy, self.shells @ per_galaxy])
 
 
 def _ordinary(survey: Survey, at: Array, values: Array, variance: Array, leverage: Array) -> Model:
@@ -107,10 +116,21 @@ def modified(survey: Survey, rng: Generator) -> Model:
     return _along_sightlines(survey, survey.weights(survey.density), bias=0.0)
 
 
-def coupled(survey: Survey, rng: Generator) -> Model:
+def first_order_coupled(survey: Survey, rng: Generator) -> Model:
     """The modified filter with n(r) = 1 + bias·δ, tied by gravity to the velocity itself."""
+    return _along_sightlines(survey, survey.weights(), survey.bias)
+
+
+def coupled(survey: Survey, rng: Generator) -> Model:
+    """`first_order_coupled`, freed of its outflow and of the need to know the selection."""
     weights = survey.weights()
-    return _along_sightlines(survey, weights, survey.bias)
+    along, placed = (
+        _along_sightlines(survey, weights, survey.bias),
+        data_model("hybrid", survey, rng),
+    )
+    at = _placed("hybrid", survey, rng)[1]
+    data, shells = with_redshift_monopole(along.data, weights, placed.data, at)
+    return Model(data, placed.leverage, shells)
 
 
 class Estimator(NamedTuple):
@@ -128,6 +148,7 @@ ESTIMATORS = {
     "sampled-distance": Estimator(_with_inferred_distance("sampled-distance", 2)),
     "modified": Estimator(modified),
     "coupled": Estimator(coupled),
+    "first-order-coupled": Estimator(first_order_coupled),
     "true": Estimator(at_true_distance, needs_truth=True),
 }
 

@@ -1,10 +1,11 @@
 """The radial distribution P(r) of a survey, inferred from its measured distances alone."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy.interpolate import BSpline
 from scipy.optimize import minimize
+from scipy.sparse import csr_array
 
 from pecvel.errors import InputError
 from pecvel.indicators.checks import Array
@@ -16,27 +17,22 @@ _KNOT_SPACING = 0.35
 _STEP = 0.01
 
 
-@dataclass(frozen=True)
-class FittedSelection:
-    """S(r) = exp(Σ coefficients × cubic B-splines in ln r), held constant beyond the knots."""
-
-    knots: Array
-    coefficients: Array
-
-    def term(self, index: int, r: Array) -> Array:
-        """One B-spline at `r` [Mpc/h]: the response of ln S to its coefficient."""
-        return self._spline(np.eye(len(self.coefficients))[index], r)
-
-    def __call__(self, r: Array) -> Array:
-        return np.exp(self._spline(self.coefficients, r))
-
-    def _spline(self, coefficients: Array, r: Array) -> Array:
-        log_r = np.log(np.clip(r, *np.exp(self.knots[[3, -4]])))
-        return BSpline(self.knots, coefficients, 3)(log_r)
+def knots_between(low: float, high: float) -> Array:
+    """The knots of cubic B-splines in ln r that span `low` to `high`."""
+    return low + _KNOT_SPACING * np.arange(-3, np.ceil((high - low) / _KNOT_SPACING) + 4)
 
 
-def fit_selection(distance: Array, sigma_ln: Array, known: DistancePrior) -> FittedSelection:
-    """The most likely smooth S(r) of an inverse relation, given raw distances [Mpc/h].
+def log_splines(knots: Array, r: Array) -> csr_array:
+    """Each B-spline at each `r` [Mpc/h], of shape (r, spline); constant beyond the knots."""
+    return BSpline.design_matrix(_log_within(knots, r), knots, 3, extrapolate=True)
+
+
+def _log_within(knots: Array, r: Array) -> Array:
+    return np.log(np.clip(r, *np.exp(knots[[3, -4]])))
+
+
+def fit_selection(distance: Array, sigma_ln: Array, known: DistancePrior) -> DistancePrior:
+    """`known` times the most likely smooth S(r), given an inverse relation's raw distances.
 
     `known` holds the rest of P(r), such as a redshift cut. The result includes the density
     averaged over the survey's sky, from which a selection cannot be told apart.
@@ -48,9 +44,9 @@ def fit_selection(distance: Array, sigma_ln: Array, known: DistancePrior) -> Fit
         )
     log_d = np.log(distance)
     low, high = (log_d - 4 * sigma_ln).min(), (log_d + 4 * sigma_ln).max()
-    knots = low + _KNOT_SPACING * np.arange(-3, np.ceil((high - low) / _KNOT_SPACING) + 4)
+    knots = knots_between(low, high)
     log_r = np.arange(low, high, _STEP)
-    basis = BSpline.design_matrix(log_r, knots, 3).toarray()
+    basis = log_splines(knots, np.exp(log_r)).toarray()
     volume = np.exp(log_r) * known(np.exp(log_r))
 
     # Galaxies that differ by far less than their errors are counted together.
@@ -71,9 +67,7 @@ def fit_selection(distance: Array, sigma_ln: Array, known: DistancePrior) -> Fit
         return bend @ bend / 2 - count @ np.log(likelihood), surplus @ basis + bend @ bending
 
     best = minimize(cost, np.zeros(basis.shape[1]), jac=True, method="BFGS").x
-    return FittedSelection(knots, best - best.max())
-
-
-def with_selection(known: DistancePrior, selection: FittedSelection) -> DistancePrior:
-    """`known` times a fitted selection, out to the last knot."""
-    return replace(known, selection=selection, r_max=float(np.exp(selection.knots[-4])))
+    fit = BSpline(knots, best - best.max(), 3)
+    return replace(
+        known, selection=lambda r: np.exp(fit(_log_within(knots, r))), r_max=np.exp(high)
+    )

@@ -1,6 +1,6 @@
 """A sky survey as the data models see it: the catalogue, the prior and what else is assumed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from pecvel.cosmology.distances import comoving_distance, velocity_response
 from pecvel.errors import InputError
 from pecvel.fields.placements import Assumptions
 from pecvel.fields.wiener.prior import Prior
-from pecvel.fields.wiener.selection import FittedSelection, fit_selection, with_selection
+from pecvel.fields.wiener.selection import fit_selection
 from pecvel.fields.wiener.sightlines import REACH, DensityField, Weights
 from pecvel.indicators.checks import Array, Profile
 from pecvel.indicators.prior import DistancePrior, RedshiftCut
@@ -73,20 +73,14 @@ class Survey:
         return DistancePrior(redshift_cut=RedshiftCut(scatter, *map(float, edges)))
 
     @cached_property
-    def fitted_selection(self) -> FittedSelection | None:
-        """The inferred S(r), or None if it is given or does not enter P(r|d) (eq 17)."""
-        if self.selection or self.catalog.attrs["relation"] == "forward":
-            return None
+    def radial_prior(self) -> DistancePrior:
+        """The smooth P(r). A forward relation's has no selection (eq 17); an inverse one's does."""
+        if self.catalog.attrs["relation"] == "forward":
+            return self._geometry
+        if self.selection:
+            return replace(self._geometry, selection=self.selection)
         distance, sigma = column(self.catalog, "distance"), column(self.catalog, "sigma_ln")
         return fit_selection(distance, sigma, self._geometry)
-
-    @cached_property
-    def radial_prior(self) -> DistancePrior:
-        """The smooth P(r) of eqs 17 and 23."""
-        if self.fitted_selection:
-            return with_selection(self._geometry, self.fitted_selection)
-        inverse = self.catalog.attrs["relation"] == "inverse"
-        return DistancePrior(None, self.selection if inverse else None, self._geometry.redshift_cut)
 
     def assumptions(self, needs_prior: bool) -> Assumptions:
         """What a placement is told."""

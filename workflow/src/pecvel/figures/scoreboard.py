@@ -1,0 +1,65 @@
+"""The headline scores of every estimator on every survey."""
+
+import numpy as np
+import xarray as xr
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter, ScalarFormatter
+
+from pecvel.figures.contenders import PRIVILEGE, label
+from pecvel.figures.style import BLUE, GREEN, GREY, KMS, NAVY, ORANGE, PAGE_WIDTH, PURPLE, RED
+
+_COLOURS, _MARKERS = (BLUE, ORANGE, GREEN, RED, PURPLE, GREY, NAVY), "osD^vPX<"
+_PANELS = {
+    "rms_error": f"rms error {KMS}",
+    "slope": "slope of truth on estimate",
+    "mean_error": f"mean error {KMS}",
+}
+
+
+def draw(data: xr.Dataset) -> Figure:
+    """One row for each estimator, the best first, and one colour for each survey."""
+    data = data.sortby(np.log(data["rms_error"]).mean("survey"))
+    rows, surveys = np.arange(data.sizes["estimator"]), data["survey"].values
+    figure = Figure(figsize=(PAGE_WIDTH, 0.33 * len(rows) + 1.3))
+    panels = figure.subplots(1, 3, sharey=True)
+    for axes, (key, title) in zip(panels, _PANELS.items(), strict=True):
+        for index, name in enumerate(surveys):
+            one, y = data.sel(survey=name), rows + 0.8 * ((index + 0.5) / len(surveys) - 0.5)
+            look = {
+                "color": _COLOURS[index % len(_COLOURS)],
+                "fmt": _MARKERS[index % len(_MARKERS)],
+            }
+            text = f"{name} ({float(one['galaxies']):,.0f})"
+            axes.errorbar(
+                one[key], y, xerr=one[f"{key}_uncertainty"], ms=2.6, lw=0.8, label=text, **look
+            )
+        for row in rows[::2]:
+            axes.axhspan(row - 0.5, row + 0.5, color="0.94", zorder=0)
+        axes.set_xlabel(title)
+        axes.tick_params(axis="y", which="both", length=0)
+    panels[0].set(xscale="log", ylim=(len(rows) - 0.5, -0.5))
+    panels[0].set_xticks(
+        [
+            x
+            for x in (30, 50, 100, 200, 500, 1000)
+            if np.prod(np.subtract(panels[0].get_xlim(), x)) < 0
+        ]
+    )
+    panels[0].xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
+    panels[0].set_yticks(rows, [label(data, name) for name in data["estimator"].values])
+    panels[1].axvline(1, color="black", lw=0.6)
+    panels[2].axvline(0, color="black", lw=0.6)
+    panels[2].set_xscale("symlog", linthresh=50, linscale=1.2)
+    panels[2].set_xticks([-50, 0, 50, 500], ["−50", "0", "50", "500"])
+    figure.legend(
+        *panels[0].get_legend_handles_labels(),
+        loc="outside lower center",
+        ncols=4,
+        title="survey (galaxies)",
+    )
+    figure.suptitle(
+        rf"${data.attrs['near']:g}<r<{data.attrs['far']:g}$, smoothing {data.attrs['smoothing']:g} "
+        rf"$h^{{-1}}$ Mpc, {data.attrs['observers']} observers; {PRIVILEGE}",
+        fontsize="medium",
+    )
+    return figure
