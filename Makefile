@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: all quick setup test lock benchmark
+.PHONY: all quick setup test check-routes lock rulegraph benchmark
 
 all: setup
 	$(BIN)/snakemake --cores $(CORES)
@@ -26,9 +26,19 @@ test: setup
 	$(BIN)/lint-imports
 	$(BIN)/pytest
 
-# Needs uv on PATH.
+# The quick workflow from a wheel, a git URL, conda and SLURM, and its report in a browser: too slow
+# for `make test`. ROUTES picks some, as in `make check-routes ROUTES="wheel or git"`.
+check-routes: setup
+	$(BIN)/pytest tests/routes -v -s -k "$(ROUTES)"
+
+# Needs Graphviz.
+rulegraph: setup
+	$(BIN)/snakemake --rulegraph --quiet all | dot -Tsvg -Grankdir=LR -o docs/rulegraph.svg
+
+# Needs uv and micromamba on PATH.
 lock:
-	uv pip compile pyproject.toml --extra mpich --group dev --universal --python-version 3.11 \
+	$(PYTHON) envs/lock_conda.py
+	uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
 	    --generate-hashes --no-header --no-annotate --quiet --output-file envs/requirements.lock
 
 # The peers get an environment of their own, so that they cannot disturb the lock.

@@ -2,7 +2,7 @@
 
 from snakemake.utils import min_version
 
-min_version("9.10")
+min_version("9.27")
 
 
 configfile: workflow.basedir + "/config/config.yaml"
@@ -11,12 +11,14 @@ configfile: workflow.basedir + "/config/config.yaml"
 include: "workflow/rules/common.smk"
 include: "workflow/rules/simulation.smk"
 include: "workflow/rules/distant_observer.smk"
+include: "workflow/rules/ensemble.smk"
 include: "workflow/rules/theory.smk"
 include: "workflow/rules/surveys.smk"
 include: "workflow/rules/catalogs.smk"
 include: "workflow/rules/growth.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/reports.smk"
+include: "workflow/rules/deployment.smk"
 
 
 # All that needs no simulation.

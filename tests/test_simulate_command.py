@@ -57,6 +57,16 @@ def test_it_runs_under_the_users_own_launcher_unless_the_ranks_differ():
 
 
 @pytest.mark.parametrize(
+    ("launcher", "cause"),
+    [("absent -x", "'absent' was not found"), ("sh -c 'shift; exec \"$@\"'", "MPI sees 1")],
+)
+def test_a_launcher_that_does_not_give_the_ranks_is_refused(folder, launcher, cause):
+    (folder / "a.yaml").write_text(json.dumps({"cluster": {"launcher": launcher}}))
+    assert cause in refusal("pecvel", *SMALL, "--ranks", 2, "--configfile", "a.yaml", "--out", "a")
+    assert files(folder) == {"power.txt", "a.yaml"}
+
+
+@pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         (("--particles", 17), "must be even"),

@@ -2,6 +2,8 @@ import os
 import shutil
 import sys
 
+import pytest
+
 from pecvel.sources import import_closure
 from support import ROOT, succeeds
 
@@ -31,7 +33,8 @@ def test_settings_and_help_load_nothing_heavy():
     assert not loaded & {"mpi4py", "numba", "xarray", "scipy", "matplotlib"}
 
 
-def test_editing_a_callee_in_another_file_recompiles_a_cached_kernel(tmp_path):
+@pytest.fixture
+def package(tmp_path):
     package = tmp_path / "pecvel"
     package.mkdir()
     for name in ("__init__", "jit", "sources"):
@@ -41,11 +44,36 @@ def test_editing_a_callee_in_another_file_recompiles_a_cached_kernel(tmp_path):
         "@kernel\ndef call(): return value()\n"
         "print(call(), sum(call.stats.cache_hits.values()))"
     )
+    return package
 
-    def run(value):
-        source = f"from pecvel.jit import inline\n@inline\ndef value(): return {value}\n"
-        (package / "callee.py").write_text(source)
-        environment = os.environ | {"PYTHONPATH": str(tmp_path)}
-        return succeeds(sys.executable, "-c", "import pecvel.caller", env=environment).stdout
 
-    assert [run(1), run(1), run(22)] == ["1 0\n", "1 1\n", "22 0\n"]
+def call(package, value, **variables):
+    """What a kernel whose callee returns `value` gives, and how often it came from the cache."""
+    source = f"from pecvel.jit import inline\n@inline\ndef value(): return {value}\n"
+    (package / "callee.py").write_text(source)
+    environment = os.environ | {"PYTHONPATH": str(package.parent)} | variables
+    return succeeds(sys.executable, "-c", "import pecvel.caller", env=environment).stdout
+
+
+def test_editing_a_callee_in_another_file_recompiles_a_cached_kernel(package):
+    assert [call(package, value) for value in (1, 1, 22)] == ["1 0\n", "1 1\n", "22 0\n"]
+
+
+def test_kernels_run_where_no_cache_can_be_written(package):
+    # Files where the folders should be, as permissions would not stop root.
+    (package / "__pycache__").touch()
+    nowhere = dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(package / "__pycache__"))
+    assert [call(package, 1, **nowhere), call(package, 1, **nowhere)] == ["1 0\n"] * 2
+
+
+def test_editing_a_data_file_changes_the_hash_of_the_module_that_names_it(package):
+    (package / "reader.py").write_text("NAME = 'table.toml'")
+    code = "from pecvel.sources import *; print(*map(code_hash, ['pecvel.reader', 'pecvel.jit']))"
+
+    def hashes(text):
+        (package / "table.toml").write_text(text)
+        return succeeds(sys.executable, "-c", code, cwd=package.parent).stdout.split()
+
+    before, after = hashes("a = 1"), hashes("a = 2")
+    assert before[0] != after[0]
+    assert before[1] == after[1]

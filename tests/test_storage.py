@@ -36,6 +36,8 @@ def test_a_failed_write_keeps_the_earlier_result_and_leaves_nothing_else(tmp_pat
 def test_unreadable_files_are_named(tmp_path):
     DATA.assign_attrs(format_version=99).to_netcdf(tmp_path / "new.nc")
     (tmp_path / "cut.nc").write_bytes((tmp_path / "new.nc").read_bytes()[:-100])
-    for name, cause in {"new": "format_version 99", "cut": "corrupt", "no": "not exist"}.items():
+    DATA.assign_attrs(format_version="one").to_netcdf(tmp_path / "odd.nc")
+    causes = {"new": "format_version 99", "cut": "corrupt", "odd": "corrupt", "no": "not exist"}
+    for name, cause in causes.items():
         with pytest.raises(storage.StorageError, match=f"{name}.nc.*{cause}"):
             storage.read(tmp_path / f"{name}.nc")

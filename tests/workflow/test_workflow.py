@@ -1,60 +1,16 @@
 """The whole workflow, small, from a copy of the project whose code the tests may edit."""
 
+import base64
 import json
-import os
 import re
-import shutil
 
 import numpy as np
 import pytest
 import xarray as xr
-import yaml
 
-from support import ROOT, refusal, succeeds, write_power_table
-
-RUN = "a run's $name; (1)"
-SMALL = {
-    "run": RUN,
-    "initial_conditions": {"particles": 96, "box": 300.0, "fixed_amplitude": True},
-    "simulation": {"steps": 5},
-    "placement": {"mesh": 48},
-}
-DISTANT = {"catalog", "placement", "wiener", "fig4", "fig5", "tracer_density"}
-SIMULATION = {"linear_power", "initial_conditions", "simulation", "validation"}
-
-
-class Project:
-    def __init__(self, folder):
-        self.code, self.work = folder / "the code", folder / "the work"
-        self.results = self.work / "results" / RUN
-        self.work.mkdir()
-        for name in ("workflow", "config"):
-            shutil.copytree(ROOT / name, self.code / name)
-        shutil.copy(ROOT / "Snakefile", self.code)
-
-    def run(self, *arguments, check=succeeds, **changes):
-        settings = SMALL | {
-            key: SMALL.get(key, {}) | value if isinstance(value, dict) else value
-            for key, value in changes.items()
-        }
-        (self.work / "small.yaml").write_text(yaml.safe_dump(settings))
-        environment = os.environ | {"PYTHONPATH": str(self.code / "workflow/src")}
-        files = ("--configfile", self.code / "config/quick.yaml", "small.yaml")
-        return check("pecvel", "run", *arguments, *files, cwd=self.work, env=environment)
-
-    def pending(self, *arguments, **changes):
-        """The rules of the simulation and section 7.1 that would run, and the figures redrawn."""
-        plan = self.run("--dry-run", *arguments, **changes)
-        text = plan.stdout + plan.stderr
-        rules = set(re.findall(r"^(?:local)?rule (\w+):", text, re.MULTILINE))
-        return rules & (DISTANT | SIMULATION), set(re.findall(r"figure=(\w+)", text))
-
-
-@pytest.fixture(scope="module")
-def project(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("workflow"))
-    project.run()
-    return project
+from pecvel.sources import docstring
+from project import DISTANT, SIMULATION, rules_in, stamps
+from support import refusal, write_power_table
 
 
 def test_every_result_describes_itself(project):
@@ -97,11 +53,38 @@ def test_the_snapshots_power_follows_halofit(project):
     np.testing.assert_allclose(figure["power"], figure["halofit"], rtol=0.15)
 
 
+def test_a_second_run_does_nothing_wherever_it_runs(project):
+    cluster = {"launcher": "mpirun", "partition": "long", "max_minutes": 60}
+    assert "Nothing to be done" in project.plan(ranks=1, checkpoint_minutes=1, cluster=cluster)
+
+
+def test_the_particle_files_can_be_deleted_until_something_needs_them(project, tmp_path):
+    paths = [project.results / f"{name}.nc" for name in ("initial_conditions", "snapshot")]
+    moved = {path.rename(tmp_path / path.name): path for path in paths}
+    try:
+        assert "Nothing to be done" in project.plan()
+        assert "simulation" in project.pending(catalog={"distance_error": 5})[0]
+        assert "simulation" in project.pending(simulation={"steps": 6})[0]
+    finally:
+        for source, path in moved.items():
+            source.rename(path)
+
+
+def test_the_report_holds_every_figure_and_caption_the_claims_and_the_provenance(project):
+    project.run("--report", "report.html")
+    page = (project.work / "report.html").read_text()
+    for path in (project.results / "figures").glob("*.png"):
+        assert f"<b>{path.stem}.</b>" in page
+        assert base64.b64encode(path.read_bytes()).decode() in page
+    assert json.dumps(docstring("pecvel.figures.fig5"))[1:-1] in page
+    with xr.open_dataset(project.results / "claims.nc") as claims:
+        assert page.count("<tr>") > claims.sizes["claim"]
+        assert f"<td>{claims.attrs['code_hash']}</td>" in page
+
+
 @pytest.mark.parametrize(
     ("changes", "rules"),
     [
-        ({}, set()),
-        ({"ranks": 1}, set()),
         ({"tracer_density": {"densities": [1e-3]}}, {"tracer_density"}),
         ({"placement": {"smoothing": 15}}, DISTANT - {"catalog"}),
         ({"catalog": {"tracer_density": 1e-3}}, DISTANT - {"tracer_density"}),
@@ -142,22 +125,26 @@ def test_a_deleted_figure_is_redrawn_alone_and_alike(project):
     path = project.results / "figures/fig5.pdf"
     before = path.read_bytes()
     path.unlink()
-    assert project.pending() == (set(), {"fig5"})
-    project.run(path.relative_to(project.work))
+    result = project.run()
+    assert rules_in(result.stdout + result.stderr) == {"draw", "all"}
+    assert re.findall(r"figure=(\w+)", result.stdout + result.stderr) == ["fig5"]
     assert path.read_bytes() == before
 
 
-def test_a_power_table_replaces_camb(project):
+def test_another_run_with_a_power_table_leaves_the_first_alone(project):
+    before = stamps(project.results)
     write_power_table(project.work / "my power.txt")
     small = {"initial_conditions": {"particles": 16}, "cosmology": {"power_table": "my power.txt"}}
     project.run("results/table/figures/validation.png", run="table", **small)
     assert "halofit" not in xr.load_dataset(project.work / "results/table/figures/validation.nc")
+    assert stamps(project.results) == before
 
 
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
         ({"simulation": {"stpes": 3}}, "did you mean 'steps'"),
+        ({"cluster": {"max_minutes": 10}}, "before their first checkpoint"),
         ({"cosmology": {"power_table": "small.yaml"}}, "no rows of numbers"),
         ({"initial_conditions": {"particles": 8192, "box": 8000}}, "GB of memory"),
     ],

@@ -1,17 +1,20 @@
 # Validated settings, and what every rule is built from.
 
+import hashlib
 import json
 import math
 import re
 import shlex
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import pecvel
+from pecvel import recovery
 from pecvel import resources as needs
 from pecvel.config import Config
 from pecvel.errors import InputError
-from pecvel.sources import code_hash
+from pecvel.sources import code_hash, docstring
 
 
 @contextmanager
@@ -28,25 +31,68 @@ with refusing():
     SETTINGS.check_inputs()
 
 RUN = f"results/{SETTINGS.run}"
+STATE = Path(".snakemake").absolute()
+IN_CONDA = any(m.name == "CONDA" for m in workflow.deployment_settings.deployment_method)
+
+if workflow.is_main_process:
+    recovery.unlock_if_abandoned(STATE)
+    recovery.register(STATE)
+
+
+def on_cluster():
+    """Whether a scheduler runs the jobs. Known only once the Snakefile has been read."""
+    return workflow.non_local_exec or workflow.remote_exec
+
+
+def limited(minutes):
+    """The time limit to ask a scheduler for."""
+    return math.ceil(min(minutes, SETTINGS.cluster.max_minutes or minutes))
+
+
+def allowing(megabytes):
+    """The memory to ask a scheduler for. It kills what outgrows that, Snakemake's own included."""
+    return math.ceil(1.25 * megabytes + 500)
+
+
+def interpreter():
+    """The shell words for a Python that imports this very pecvel."""
+    if not IN_CONDA:
+        return shlex.quote(sys.executable)
+    # A folder that holds pecvel alone, or the packages beside it would hide the environment's.
+    package = Path(pecvel.__file__).parent
+    folder = STATE / "pecvel" / hashlib.sha256(bytes(package)).hexdigest()[:16]
+    folder.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        (folder / "pecvel").symlink_to(package)
+    return f'PYTHONNOUSERSITE=1 PYTHONPATH={shlex.quote(str(folder))} "$CONDA_PREFIX/bin/python"'
+
 
 # Snakemake reruns a job whose command changes, so the interpreter's path stays out of the
 # commands: they call this shell function. Braces are doubled because Snakemake formats it.
-shell.prefix("set -euo pipefail; pecvel() {{ %s -P -m pecvel \"$@\"; }}; " % shlex.quote(sys.executable))
+shell.prefix("set -euo pipefail; pecvel() {{ %s -P -m pecvel \"$@\"; }}; " % interpreter())
 LOGGED = " 2>&1 | tee {log:q} >&2"
 CALL = "pecvel stage {params.stage} --settings {params.settings:q} --arguments {params.arguments:q}"
 STAGE = CALL + " --out {output:q} {input:q}" + LOGGED
-DISTRIBUTED_STAGE = CALL + " --ranks {threads} --out {output:q} {input:q}" + LOGGED
+DISTRIBUTED = CALL + " --ranks {resources.tasks} --launcher={resources.launcher:q}"
+DISTRIBUTED_STAGE = DISTRIBUTED + " --out {output:q} {input:q}" + LOGGED
 
 
 def stage(module, settings=None, **arguments):
     """A rule's params: all that decides its result, and nothing else.
 
-    The rule's wildcards join the stage's keyword arguments.
+    The rule's wildcards join the stage's keyword arguments, but `ensemble_seed` replaces its seed.
     """
+
+    def keywords(wildcards):
+        values = arguments | dict(wildcards.items())
+        if (seed := values.pop("ensemble_seed", None)) and "seed" in values:
+            values["seed"] = int(seed)
+        return json.dumps(values)
+
     return {
         "stage": module,
         "settings": lambda _: settings.model_dump_json() if settings else "{}",
-        "arguments": lambda wildcards: json.dumps(arguments | dict(wildcards.items())),
+        "arguments": keywords,
         "code": code_hash(f"pecvel.stages.{module}"),
     }
 
@@ -68,14 +114,3 @@ def drawn(*figures):
 def one_of(names):
     """A wildcard constraint."""
     return "|".join(map(re.escape, names))
-
-
-onstart:
-    # Only jobs that are about to run count, so a figure can be redrawn on a small machine.
-    with refusing():
-        pending = [job for job in workflow.dag.needrun_jobs() if job.output]
-        for job in pending if workflow.local_exec else []:
-            needs.require_memory(job.resources.mem_mb * 1e6, f"rule {job.rule.name}")
-        replaced = [Path(name) for job in pending for name in job.output]
-        freed = sum(path.stat().st_size for path in replaced if path.exists())
-        needs.require_disk(sum(job.resources.disk_mb for job in pending) * 1e6 - freed, Path(RUN))

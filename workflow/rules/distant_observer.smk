@@ -1,4 +1,4 @@
-# Section 7.1: snapshot → catalogue → placements → filters → the data of Figures 4 and 5
+# Section 7.1: snapshot → catalogue → placements → filters → the data of Figure 4
 
 PLACEMENTS = ["true", "observed_distance", "redshift"]
 FILTERS = ["wiener", "wiener_coupled", "wiener_as_printed"]
@@ -67,21 +67,6 @@ rule fig4:
         **stage("fig4"),
     resources:
         **sized(needs.mesh_need(MESH, held=5)),
-    shell:
-        STAGE
-
-
-rule fig5:
-    input:
-        collect(FIELD, name=PLACEMENTS + FILTERS),
-    output:
-        RUN + "/figures/fig5.nc",
-    log:
-        RUN + "/logs/fig5.log",
-    params:
-        **stage("fig5"),
-    resources:
-        **sized(needs.mesh_need(MESH, held=8)),
     shell:
         STAGE
 

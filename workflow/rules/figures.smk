@@ -5,7 +5,8 @@ rule draw:
     input:
         RUN + "/figures/{figure}.nc",
     output:
-        multiext(RUN + "/figures/{figure}", ".pdf", ".png"),
+        RUN + "/figures/{figure}.pdf",
+        report(RUN + "/figures/{figure}.png", caption="../report/caption.rst", category="Figures"),
     log:
         RUN + "/logs/draw_{figure}.log",
     wildcard_constraints:
@@ -14,6 +15,7 @@ rule draw:
         code=lambda wildcards: [
             code_hash(f"pecvel.figures.{module}") for module in (wildcards.figure, "render")
         ],
+        caption=lambda wildcards: docstring(f"pecvel.figures.{wildcards.figure}"),
     resources:
         **sized(),
     shell:

@@ -1,12 +1,44 @@
 # linear power → initial conditions → snapshot → validation
 
-from pecvel.simulation.limits import most_ranks
+from pecvel.simulation.limits import cluster_ranks, most_ranks
 from pecvel.stages.validation import LARGEST_MESH
 
 PARTICLES = SETTINGS.initial_conditions.particles
 RANKS = SETTINGS.ranks or min(workflow.resource_settings.cores or 1, most_ranks(PARTICLES))
+CLUSTER_RANKS = SETTINGS.ranks or cluster_ranks(PARTICLES)
 # Generous run times, for schedulers: a microsecond for each particle in each pass over them.
 PASS_MINUTES = PARTICLES**3 * 1e-6 / 60
+
+
+def distributed(mesh_factor, steps=0):
+    """The resources of a rule on MPI ranks: one a thread here, or one a task under SLURM."""
+    launcher = SETTINGS.cluster.launcher
+    srun = launcher or "srun --mpi=pmi2"
+    return {
+        # Reading and writing go through one rank; only the steps are shared out.
+        "runtime": lambda _, threads: limited(
+            5 + PASS_MINUTES * (2 + steps * mesh_factor**3 / ranks_of(threads))
+        ),
+        "disk_mb": sized(needs.simulation_need(PARTICLES, mesh_factor, 1))["disk_mb"],
+        "mem_mb": lambda _, threads: memory_of(mesh_factor, ranks_of(threads)),
+        # Ranks may span nodes, so SLURM is told the memory of each.
+        "mem_mb_per_cpu": lambda _: allowing(
+            memory_of(mesh_factor, CLUSTER_RANKS) / CLUSTER_RANKS
+        ) if on_cluster() else None,
+        "tasks": lambda _, threads: ranks_of(threads),
+        "cpus_per_task": 1,
+        "launcher": lambda _: srun if on_cluster() else launcher or "",
+        # The executor refuses an MPI job of one task.
+        "mpi": lambda _: srun if on_cluster() and CLUSTER_RANKS > 1 else None,
+    }
+
+
+def ranks_of(threads):
+    return CLUSTER_RANKS if on_cluster() else threads
+
+
+def memory_of(mesh_factor, ranks):
+    return sized(needs.simulation_need(PARTICLES, mesh_factor, ranks))["mem_mb"]
 
 
 rule linear_power:
@@ -35,7 +67,7 @@ rule initial_conditions:
         **stage("initial_conditions", SETTINGS.initial_conditions, seed=SETTINGS.seed),
     threads: RANKS
     resources:
-        **sized(needs.simulation_need(PARTICLES, 1, RANKS), 5 + PASS_MINUTES),
+        **distributed(mesh_factor=1),
     shell:
         DISTRIBUTED_STAGE
 
@@ -51,12 +83,11 @@ rule simulation:
         **stage("simulation", SETTINGS.simulation),
     threads: RANKS
     resources:
-        **sized(
-            needs.simulation_need(PARTICLES, SETTINGS.simulation.mesh_factor, RANKS),
-            5 + PASS_MINUTES * (1 + SETTINGS.simulation.steps * SETTINGS.simulation.mesh_factor / RANKS),
-        ),
+        **distributed(SETTINGS.simulation.mesh_factor, SETTINGS.simulation.steps),
     shell:
-        DISTRIBUTED_STAGE
+        DISTRIBUTED
+        + " --checkpoint-minutes {SETTINGS.checkpoint_minutes} --out {output:q} {input:q}"
+        + LOGGED
 
 
 rule validation:

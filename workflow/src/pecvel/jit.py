@@ -1,6 +1,7 @@
 """Numba compilation with a disk cache that cannot go stale."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import numba
@@ -8,6 +9,8 @@ import numba
 from pecvel.sources import code_hash
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_compile = partial(numba.njit, error_model="numpy", fastmath={"contract"})
 
 
 def kernel(function: Function) -> Function:
@@ -18,9 +21,13 @@ def kernel(function: Function) -> Function:
     everything that the function's module imports goes there.
     """
     function.__qualname__ += "_" + code_hash(function.__module__)
-    return numba.njit(cache=True, error_model="numpy", fastmath={"contract"})(function)
+    try:
+        return _compile(cache=True)(function)
+    except RuntimeError:
+        # Neither the package's folder nor the user's cache can be written: compile every time.
+        return _compile()(function)
 
 
 def inline(function: Function) -> Function:
     """Compile `function` into the kernels that call it."""
-    return numba.njit(forceinline=True, error_model="numpy", fastmath={"contract"})(function)
+    return _compile(forceinline=True)(function)

@@ -1,6 +1,7 @@
 """Starting MPI ranks, and stopping all of them when one fails."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -16,12 +17,18 @@ from pecvel.errors import InputError
 if TYPE_CHECKING:
     from mpi4py import MPI
 
-_RANK_VARIABLES = ("PMI_RANK", "PMIX_RANK", "OMPI_COMM_WORLD_RANK")
+_RANK_VARIABLES = ("PMI_RANK", "PMIX_RANK", "OMPI_COMM_WORLD_RANK", "PECVEL_LAUNCHED")
+_SIZE_VARIABLES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
+
+
+def _copies() -> int | None:
+    """How many processes a launcher says it started, whether or not MPI joins them up."""
+    return next((int(os.environ[name]) for name in _SIZE_VARIABLES if name in os.environ), None)
 
 
 def is_rank() -> bool:
-    """Whether an MPI launcher started this process."""
-    return any(name in os.environ for name in _RANK_VARIABLES)
+    """Whether a launcher started this process."""
+    return any(name in os.environ for name in _RANK_VARIABLES) or (_copies() or 1) > 1
 
 
 def usable_cores() -> int:
@@ -37,16 +44,24 @@ def _mpiexec() -> str:
     return found
 
 
-def relaunch(ranks: int) -> int:
-    """Run this same command on `ranks` MPI ranks, and return its exit status."""
-    command = [_mpiexec(), "-n", str(ranks), sys.executable, "-P", "-m", "pecvel", *sys.argv[1:]]
+def relaunch(ranks: int, launcher: str | None = None) -> int:
+    """Run this same command on `ranks` MPI ranks, and return its exit status.
+
+    `launcher` is the start of a command line, mpiexec by default. No shell sees it.
+    """
+    start = shlex.split(launcher) if launcher else [_mpiexec()]
+    if shutil.which(start[0]) is None:
+        raise InputError(f"the launcher '{start[0]}' was not found; check cluster.launcher")
+    command = [*start, "-n", str(ranks), sys.executable, "-P", "-m", "pecvel", *sys.argv[1:]]
     # A failing rank has said why; MPICH's own line would only bury that.
     quiet = {"OMP_NUM_THREADS": "1", "MPIR_CVAR_SUPPRESS_ABORT_MESSAGE": "1"}
-    with subprocess.Popen(command, env=os.environ | quiet, stdin=subprocess.DEVNULL) as launcher:
+    # Marked, or the copies from a launcher that knows no MPI would each launch again.
+    environment = os.environ | quiet | {"PECVEL_LAUNCHED": "1"}
+    with subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL) as process:
         try:
-            return launcher.wait()
+            return process.wait()
         finally:
-            launcher.terminate()
+            process.terminate()
 
 
 def complain(error: BaseException) -> None:
@@ -62,12 +77,15 @@ def complain(error: BaseException) -> None:
 
 @contextmanager
 def world(ranks: int | None) -> Iterator["MPI.Intracomm"]:
-    """All ranks, which must number `ranks` if given. An exception on one stops them all."""
+    """All ranks, which must number `ranks`, or else as many as the launcher started.
+
+    An exception on one stops them all.
+    """
     try:
         from mpi4py import MPI
     except (ImportError, RuntimeError):
         raise InputError("no MPI library; load one, or install pecvel's 'mpich' extra") from None
-    comm = MPI.COMM_WORLD
+    comm, ranks = MPI.COMM_WORLD, ranks or _copies()
     try:
         if ranks not in (None, comm.size):
             raise InputError(

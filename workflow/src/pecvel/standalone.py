@@ -45,13 +45,19 @@ def plan(settings: SimulationConfig, initial: Path | None, out: Path) -> int:
     return ranks
 
 
-def simulate(settings: SimulationConfig, initial: Path | None, comm: MPI.Intracomm) -> Snapshot:
-    """The particles at z = 0, from the file `initial` or from new initial conditions."""
-    from pecvel.storage import read
+def simulate(
+    settings: SimulationConfig, initial: Path | None, out: Path, comm: MPI.Intracomm
+) -> Snapshot:
+    """The particles at z = 0, from the file `initial` or from new initial conditions.
 
+    Checkpoints are kept beside `out`.
+    """
+    from pecvel.storage import checkpoint_path, read
+
+    checkpoint = checkpoint_path(out), 60 * settings.checkpoint_minutes
     if initial is not None:
-        return simulation.run(settings.simulation, read(initial), comm=comm)
+        return simulation.run(settings.simulation, read(initial), comm=comm, checkpoint=checkpoint)
     power = comm.bcast(linear_power.run(settings.cosmology) if comm.rank == 0 else None)
     lattice = settings.initial_conditions
     start = initial_conditions.run(lattice, power, seed=settings.seed, comm=comm)
-    return simulation.run(settings.simulation, start)
+    return simulation.run(settings.simulation, start, checkpoint=checkpoint)

@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,8 @@ import netCDF4
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
+
+from pecvel import __version__
 
 FORMAT_VERSION = 1
 CHUNK_ROWS = 2**18
@@ -103,6 +104,11 @@ def partial_path(path: Path) -> Path:
     return path.with_name(f".{path.name}.partial")
 
 
+def checkpoint_path(path: Path) -> Path:
+    """The folder of the checkpoints on the way to `path`."""
+    return path.with_name(f"{path.name}.checkpoint")
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """A temporary name to write to, renamed to `path` only if the block succeeds."""
@@ -117,7 +123,7 @@ def atomic(path: Path) -> Iterator[Path]:
 
 def write(result: xr.Dataset | Table, path: str | os.PathLike[str]) -> None:
     """Store a result with the code and format versions. `path` is whole or untouched."""
-    stamp = {"pecvel_version": version("pecvel"), "format_version": FORMAT_VERSION}
+    stamp = {"pecvel_version": __version__, "format_version": FORMAT_VERSION}
     with atomic(Path(path)) as partial:
         try:
             if isinstance(result, Table):
@@ -151,6 +157,8 @@ def read(path: str | os.PathLike[str]) -> xr.Dataset:
     except OSError as error:
         raise StorageError(f"{path} is corrupt or not NetCDF ({error.strerror})") from None
     found = dataset.attrs.get("format_version", FORMAT_VERSION)
+    if not isinstance(found, int | np.integer):
+        raise StorageError(f"{path} is corrupt: its format_version is {found!r}")
     if found > FORMAT_VERSION:
         raise StorageError(
             f"{path} has format_version {found}, but this pecvel reads up to {FORMAT_VERSION}; "

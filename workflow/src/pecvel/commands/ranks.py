@@ -1,5 +1,6 @@
 """Running a command on MPI ranks."""
 
+import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -8,15 +9,21 @@ from typing import Any
 from pecvel import launch
 
 
-def on_ranks(ranks: int | None, out: Path, compute: Callable[[Any], Any]) -> None:
+def on_ranks(
+    ranks: int | None, launcher: str | None, out: Path, compute: Callable[[Any], Any]
+) -> None:
     """Save the snapshot that `compute(comm)` gives on `ranks` ranks, starting them if need be."""
     if launch.is_rank() or ranks in (None, 1):
         with launch.world(ranks) as comm:
+            from pecvel.storage import checkpoint_path
+
             compute(comm).save(out)
+            if comm.rank == 0:
+                shutil.rmtree(checkpoint_path(out), ignore_errors=True)
         return
     status = 1
     try:
-        status = launch.relaunch(ranks or 1)
+        status = launch.relaunch(ranks or 1, launcher)
     finally:
         if status:
             from pecvel.storage import partial_path

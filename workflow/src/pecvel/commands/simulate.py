@@ -22,6 +22,7 @@ _MAKE_INITIAL_CONDITIONS = {
 @click.option("--steps", type=int, help="Time steps.")
 @click.option("--seed", type=int, help="Seed of the initial conditions.")
 @click.option("--ranks", type=int, help="MPI ranks; by default, one a core.")
+@click.option("--checkpoint-minutes", type=float, help="Wall time between checkpoints.")
 @click.option("--mesh-factor", type=int, help="Force-mesh cells per particle, along an axis.")
 @click.option("--start-redshift", type=float, help="Redshift of the initial conditions.")
 @click.option("--fixed-amplitude", is_flag=True, default=None, help="Randomise phases only.")
@@ -43,7 +44,8 @@ def simulate(out: Path, initial: Path | None, configfile: Path | None, **options
         raise InputError(f"{flag} is fixed by --initial-conditions; give one or the other")
     settings = simulation_config(read_file(configfile) if configfile else {}, given)
     ranks = settings.ranks if launch.is_rank() else standalone.plan(settings, initial, out)
-    on_ranks(ranks, out, lambda comm: standalone.simulate(settings, initial, comm))
+    launcher = settings.cluster.launcher
+    on_ranks(ranks, launcher, out, lambda comm: standalone.simulate(settings, initial, out, comm))
 
 
 COMMANDS = [simulate]

@@ -16,12 +16,25 @@ from pecvel.commands.ranks import on_ranks
 @click.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 def run(arguments: tuple[str, ...]) -> None:
-    """Run the workflow in this folder; arguments go to Snakemake."""
+    """Run the workflow in this folder; arguments go to Snakemake.
+
+    Paths such as config/quick.yaml and workflow/profiles/slurm mean the packaged ones, unless this
+    folder has its own.
+    """
     package = Path(__file__).parents[1]
     root = package / "packaged" if (package / "packaged").is_dir() else package.parents[2]
-    # The user's own --cores comes later, and wins.
-    defaults = ["--cores", "all", "--snakefile", str(root / "Snakefile")]
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *defaults, *arguments])
+    given = [_packaged(argument, root) for argument in arguments]
+    # The user's own --cores comes later, and wins; a profile's would not.
+    cores = [] if any(word.startswith("--profile") for word in given) else ["--cores", "all"]
+    defaults = [*cores, "--snakefile", str(root / "Snakefile")]
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *defaults, *given])
+
+
+def _packaged(argument: str, root: Path) -> str:
+    """`argument`, with a path that exists only under `root` made to point there."""
+    option, equals, path = argument.partition("=") if argument[:2] == "--" else ("", "", argument)
+    shipped = path.startswith(("config/", "workflow/profiles/")) and (root / path).exists()
+    return f"{option}{equals}{root / path}" if shipped and not Path(path).exists() else argument
 
 
 @click.command()
@@ -38,15 +51,26 @@ def config() -> None:
 @click.option("--settings", default="{}", help="The stage's settings, as JSON.")
 @click.option("--arguments", default="{}", help="Its keyword arguments, as JSON.")
 @click.option("--ranks", type=int, help="MPI ranks, for a distributed stage.")
+@click.option("--launcher", help="The command that starts them.")
+@click.option("--checkpoint-minutes", type=float, help="For a stage that can be resumed.")
 @click.option("--out", type=FILE, required=True)
 def stage(
-    name: str, inputs: tuple[Path, ...], settings: str, arguments: str, ranks: int | None, out: Path
+    name: str,
+    inputs: tuple[Path, ...],
+    settings: str,
+    arguments: str,
+    ranks: int | None,
+    launcher: str | None,
+    checkpoint_minutes: float | None,
+    out: Path,
 ) -> None:
     """Run one stage, as a rule does."""
 
     def compute(**extra: Any) -> Any:
         from pecvel import storage
 
+        if checkpoint_minutes is not None:
+            extra["checkpoint"] = storage.checkpoint_path(out), 60 * checkpoint_minutes
         module = importlib.import_module(f"pecvel.stages.{name}")
         own = module.Settings.parse(json.loads(settings))
         return module.run(own, *map(storage.read, inputs), **json.loads(arguments), **extra)
@@ -56,7 +80,7 @@ def stage(
 
         storage.write(compute(), out)
     else:
-        on_ranks(ranks, out, lambda comm: compute(comm=comm))
+        on_ranks(ranks, launcher, out, lambda comm: compute(comm=comm))
 
 
 @click.command(hidden=True)

@@ -1,4 +1,7 @@
-"""Figure 5: the distribution of ∂V_z/∂z in every field, with measured and printed widths."""
+"""Figure 5: the distribution of ∂V_z/∂z in every field, with measured and printed widths.
+
+Each ratio is a field's width over that of the true field.
+"""
 
 import numpy as np
 import xarray as xr
@@ -7,14 +10,15 @@ from matplotlib.figure import Figure
 
 from pecvel.figures.style import FIELDS, GRADIENT, GREY, PAGE_WIDTH, observer_note
 
-_COLUMNS = (0.56, 0.69, 0.84, 0.95)
+_COLUMNS = (0.53, 0.70, 0.85, 0.95)
 _ROW_HEIGHT = 0.1
 
 
 def draw(data: xr.Dataset) -> Figure:
     """The densities, beside a key that tabulates their widths."""
     figure = Figure(figsize=(PAGE_WIDTH, 3.2))
-    axes, key = figure.subplots(1, 2, width_ratios=(1.1, 1), gridspec_kw={"wspace": 0.05})
+    widths = (0.75 if "seed" in data.sizes else 1.0, 1)
+    axes, key = figure.subplots(1, 2, width_ratios=widths, gridspec_kw={"wspace": 0.05})
     for name, look in FIELDS.items():
         axes.plot(data["gradient"], data["pdf"].sel(field=name), look.line, color=look.colour)
     reach = 3.4 * float(data["sigma"].max())
@@ -38,14 +42,25 @@ def _tabulate(axes: Axes, data: xr.Dataset) -> None:
         axes.text(0.095, y, look.label, va="center")
         printed = float(field["printed_sigma"])
         paper = ["–"] * 2 if np.isnan(printed) else [printed, f"{printed / printed_truth:.2f}"]
-        _row(axes, y, [f"{float(field['sigma']):.4f}", f"{float(field['ratio']):.2f}", *paper])
+        _row(axes, y, [_cell(field, "sigma", 4), _cell(field, "ratio", 2), *paper])
     axes.axhline(0.14, color="black", linewidth=0.6)
     relative = float((data["sigma_error"] / data["sigma"]).max())
     note = (
         f"Jackknife errors: up to {relative:.1%} in $\\sigma$, and\n"
         f"{float(data['ratio_error'].max()):.3f} in its ratio to that of $V(r)$."
     )
+    if "seed" in data.sizes:
+        note = f"Means of {data.sizes['seed']} seeds. In brackets: the error of the last digits."
     axes.text(0, 0.11, note, va="top", color=GREY, fontsize="small")
+
+
+def _cell(field: xr.Dataset, key: str, decimals: int) -> str:
+    """A measure; for an ensemble, with the error of its last digits in brackets."""
+    value, error = float(field[key]), float(field[f"{key}_error"])
+    if "seed" not in field.sizes or not error:
+        return f"{value:.{decimals}f}"
+    decimals = max(decimals, -int(np.floor(np.log10(error))))
+    return f"{value:.{decimals}f}({error * 10**decimals:.0f})"
 
 
 def _row(axes: Axes, y: float, cells: list) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from pecvel.sections.simulation import SimulationConfig
 from pecvel.stages.catalog import Settings as CatalogSettings
@@ -15,6 +15,8 @@ _FEWEST_TRACERS = 30
 class DistantConfig(SimulationConfig):
     """The distant observer, and the simulation that is observed."""
 
+    ensemble: int = Field(default=1, ge=1, le=1000)
+    """Simulations that Figure 5 averages, with seeds counting up from `seed`."""
     catalog: CatalogSettings = CatalogSettings()
     placement: PlacementSettings = PlacementSettings()
     tracer_density: DensitySettings = DensitySettings()

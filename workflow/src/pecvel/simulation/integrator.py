@@ -4,8 +4,6 @@ Drift-kick-drift steps in the linear growth factor D, with kicks chosen so that 
 follows second-order perturbation theory exactly.
 """
 
-from itertools import pairwise
-
 import numpy as np
 from numpy import float32
 
@@ -15,13 +13,19 @@ from pecvel.jit import kernel
 from pecvel.mesh.cloud import Layout, gradient_at
 from pecvel.mesh.grid import Real
 from pecvel.progress import track
+from pecvel.simulation.checkpoint import Checkpoints
 from pecvel.simulation.gravity import Gravity, force_slabs
 from pecvel.simulation.migration import migrate
 from pecvel.simulation.particles import Particles, wrap
 
 
 def evolve(
-    particles: Particles, growth: Growth, steps: int, mesh_factor: int = 1, a_end: float = 1.0
+    particles: Particles,
+    growth: Growth,
+    steps: int,
+    mesh_factor: int = 1,
+    a_end: float = 1.0,
+    checkpoints: Checkpoints | None = None,
 ) -> None:
     """Advance `particles` in place to `a_end`, in `steps` equal steps of the growth factor.
 
@@ -37,9 +41,12 @@ def evolve(
     slabs = force_slabs(particles.comm, mesh_factor * particles.side, particles.box)
     gravity, box = Gravity(slabs), float32(particles.box)
 
-    lead = interval / 2 / start.velocity_unit
-    _drift(particles["position"], particles["velocity"], float32(lead), box)
-    for before, after in track(pairwise(epochs), "time steps", steps, particles.comm.rank == 0):
+    done = checkpoints.resume() if checkpoints else 0
+    if not done:
+        lead = interval / 2 / start.velocity_unit
+        _drift(particles["position"], particles["velocity"], float32(lead), box)
+    for step in track(range(done + 1, steps + 1), "time steps", show=particles.comm.rank == 0):
+        before, after = epochs[step - 1 : step + 1]
         migrate(particles, slabs)
         potential = gravity.potential(particles)
         keep, pull = kick_coefficients(before, after)
@@ -48,6 +55,8 @@ def evolve(
         factors = float32(keep), float32(pull), float32(drift)
         position, velocity = particles["position"], particles["velocity"]
         _kick_drift(position, velocity, potential.flat, potential.layout, *factors, box)
+        if checkpoints and after is not end:
+            checkpoints.offer(step)
     particles.a = a_end
 
 

@@ -13,6 +13,11 @@ def most_ranks(size: int) -> int:
     return max(size // PLANES_PER_RANK, 1)
 
 
+def cluster_ranks(particles: int) -> int:
+    """The ranks to ask of a scheduler: one for each 256³ particles, which need about 1 GB."""
+    return min(math.ceil((particles / 256) ** 3), most_ranks(particles))
+
+
 def check_ranks(ranks: int, size: int) -> None:
     """Refuse more ranks than `most_ranks`."""
     if ranks > most_ranks(size):

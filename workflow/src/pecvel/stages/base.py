@@ -13,8 +13,8 @@ from pecvel.sources import code_hash
 
 Run = TypeVar("Run", bound=Callable[..., Any])
 
-# `name` picks one of a stage's products, which records it; `comm` does not change a result.
-_UNSTORED = ("name", "comm")
+# `name` picks one of a stage's products, which records it; the others do not change a result.
+_UNSTORED = ("name", "comm", "checkpoint")
 
 
 def stage(run: Run) -> Run:

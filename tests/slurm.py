@@ -1,0 +1,116 @@
+"""A real SLURM cluster of one node, on the loopback address, with all its files in one folder."""
+
+import getpass
+import os
+import shlex
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import pytest
+
+PROGRAMS = ("mungekey", "munged", "slurmctld", "slurmd", "sbatch", "srun")
+PROFILE = (
+    *("--profile", "workflow/profiles/slurm", "--retries", 0),
+    *("--slurm-init-seconds-before-status-checks", 1, "--seconds-between-status-checks", 1),
+)
+"""Snakemake's arguments: the shipped profile, with no patience."""
+
+_CONFIGURATION = """\
+ClusterName=pecvel
+SlurmctldHost=localhost(127.0.0.1)
+SlurmctldPort={ports[0]}
+SlurmdPort={ports[1]}
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+SlurmUser={user}
+AuthInfo=socket={folder}/munge
+StateSaveLocation={folder}
+SlurmdSpoolDir={folder}
+SlurmctldPidFile={folder}/controller.pid
+SlurmdPidFile={folder}/node.pid
+JobCompType=jobcomp/filetxt
+JobCompLoc={folder}/jobs.txt
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU_Memory
+SchedulerParameters=batch_sched_delay=0,sched_interval=1
+SlurmdParameters=config_overrides
+MailProg=/bin/true
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=4 RealMemory=16000
+PartitionName=usual Nodes=localhost Default=YES
+PartitionName=chosen Nodes=localhost
+"""
+
+
+class Cluster:
+    """`environment` is what a client needs to reach it."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.environment = {
+            "SLURM_CONF": str(folder / "slurm.conf"),
+            "PATH": f"{folder}:{os.environ['PATH']}",
+        }
+
+    def command(self, *line):
+        options = {"capture_output": True, "text": True, "timeout": 120}
+        return subprocess.run(list(map(str, line)), env=os.environ | self.environment, **options)
+
+    def jobs(self):
+        """The controller's record of each job that has ended."""
+        lines = (self.folder / "jobs.txt").read_text().splitlines()
+        return [dict(word.split("=", 1) for word in line.split() if "=" in word) for line in lines]
+
+
+def _free_ports():
+    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
+        return a.getsockname()[1], b.getsockname()[1]
+
+
+def _wait_until(condition, folder):
+    for _ in range(300):
+        if condition():
+            return
+        time.sleep(0.1)
+    pytest.fail("SLURM did not start:\n" + (folder / "daemons.log").read_text())
+
+
+@contextmanager
+def running():
+    """A `Cluster`. Skips the test where there can be none, unless PECVEL_NEED_SLURM is set."""
+    if not all(map(shutil.which, PROGRAMS)) or os.geteuid():
+        stop = pytest.fail if os.environ.get("PECVEL_NEED_SLURM") else pytest.skip
+        stop("a test cluster needs root, and Debian's slurm-wlm and munge")
+    with ExitStack() as stack:
+        # Not under pytest's folder, whose path is too long and too private for MUNGE's socket.
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="slurm")))
+        folder.chmod(0o755)
+        cluster, log = Cluster(folder), stack.enter_context((folder / "daemons.log").open("w"))
+        text = _CONFIGURATION.format(folder=folder, ports=_free_ports(), user=getpass.getuser())
+        (folder / "slurm.conf").write_text(text)
+        # Snakemake clears SLURM_CONF within a job, as a real cluster's file is in its usual place.
+        srun = shlex.join(["env", f"SLURM_CONF={folder}/slurm.conf", shutil.which("srun")])
+        (folder / "srun").write_text(f'#!/bin/sh\nexec {srun} "$@"\n')
+        (folder / "srun").chmod(0o755)
+
+        def start(*line):
+            daemon = subprocess.Popen(
+                line, env=os.environ | cluster.environment, stdout=log, stderr=log
+            )
+            stack.callback(daemon.wait, 30)
+            stack.callback(daemon.terminate)
+
+        subprocess.run(["mungekey", "--create", f"--keyfile={folder}/key"], check=True)
+        files = {"key-file": "key", "socket": "munge", "pid-file": "pid", "seed-file": "seed"}
+        start("munged", "--foreground", *(f"--{k}={folder / name}" for k, name in files.items()))
+        _wait_until((folder / "munge").exists, folder)
+        start("slurmctld", "-D")
+        start("slurmd", "-D", "-N", "localhost")
+        _wait_until(lambda: cluster.command("sinfo", "-ho", "%t").stdout.strip() == "idle", folder)
+        stack.callback(cluster.command, "scancel", "--me")
+        yield cluster

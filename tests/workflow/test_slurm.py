@@ -1,0 +1,40 @@
+"""The shipped profile on a real cluster."""
+
+import re
+
+import pytest
+
+import slurm
+from project import Project, differences
+from support import BIN, write_power_table
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with slurm.running() as cluster:
+        yield cluster
+
+
+def test_the_whole_workflow_gives_the_local_results_to_the_bit(cluster, project, tmp_path):
+    remote = Project(project.code, tmp_path / "on the cluster")
+    remote.environment |= cluster.environment
+    result = remote.run(*slurm.PROFILE, cluster={"partition": "chosen"})
+    assert differences(remote.results, project.results) == {}
+    assert "Nothing to be done" in remote.plan()
+
+    log, jobs = result.stdout + result.stderr, {job["JobId"]: job for job in cluster.jobs()}
+    submitted = re.findall(r"SLURM jobid (\d+) \(log: .*slurm_logs/(\w+)", log)
+    assert {jobs[number]["Partition"] for number, _ in submitted} == {"chosen"}
+    assert [jobs[n]["ProcCnt"] for n, name in submitted if name == "rule_simulation"] == ["2"]
+    assert [name for _, name in submitted if "placement" in name or "draw" in name] == [
+        "group_placement_placement"
+    ]
+
+
+def test_copies_that_mpi_does_not_join_are_refused(cluster, tmp_path):
+    power, out = write_power_table(tmp_path / "power.txt"), tmp_path / "a.nc"
+    simulate = ("simulate", "--particles", 16, "--box", 100, "--power-table", power, "--out", out)
+    result = cluster.command("srun", "--mpi=none", "-n", 2, BIN / "pecvel", *simulate)
+    assert result.returncode != 0
+    assert "2 ranks were asked for, but MPI sees 1" in result.stderr
+    assert not out.exists()
