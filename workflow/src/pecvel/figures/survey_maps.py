@@ -15,7 +15,7 @@ def draw(data: xr.Dataset) -> Figure:
     """The plane through the observer, on one colour scale."""
     names = data["estimator"].values
     rows = math.ceil((len(names) + 1) / _COLUMNS)
-    figure = Figure(figsize=(PAGE_WIDTH, 1.42 * rows + 0.85))
+    figure = Figure(figsize=(PAGE_WIDTH, 1.27 * rows + 0.8))
     panels = figure.subplots(rows, _COLUMNS, sharex=True, sharey=True).ravel()
     images = {"truth": data["true_image"]}
     images |= {label(data, name): data["image"].sel(estimator=name) for name in names}
@@ -27,10 +27,8 @@ def draw(data: xr.Dataset) -> Figure:
         axes.set_title(title, fontsize="small", pad=3)
         axes.tick_params(labelsize="small")
         axes.minorticks_off()
-    box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1}
     for axes, error in zip(panels[1:], data["rms_error"].values, strict=False):
-        axes.text(0.05, 0.05, f"{error:.0f}", transform=axes.transAxes, bbox=box, fontsize="small")
-    panels[len(images) - _COLUMNS].tick_params(labelbottom=False)
+        axes.text(0.02, 0.02, f"{error:.0f}", transform=axes.transAxes, fontsize="x-small")
     for spare in panels[len(images) :]:
         spare.set_axis_off()
     figure.colorbar(

@@ -34,6 +34,14 @@ class Model(NamedTuple):
     leverage: Array
     shells: Array | None = None
     """The matrix that makes any further rows from the galaxies' data at fixed s."""
+    along: Array | None = None
+
+    def zero_points(self, member: Array) -> Array:
+        """The templates of x in all rows, for each column of `member` (galaxy, zero point)."""
+        if self.shells is None or self.along is None:
+            return -self.leverage[:, None] * member
+        shells = self.shells @ (self.leverage[:, None] * member)
+        return -np.vstack([self.along[:, None] * member, shells])
 
     def templates(self, per_galaxy: Array) -> Array:
         """The nuisance templates of all rows, for shifts (galaxy, term) of s − d [Mpc/h]."""
@@ -77,9 +85,8 @@ def _with_inferred_distance(name: str, scatters: int) -> Callable[[Survey, Gener
         weights = survey.weights()
         values, at = _placed(name, survey, rng)
         values = values - weights.cut_offset
-        return _ordinary(
-            survey, at, values, scatters * weights.variance, _leverage(survey, weights)
-        )
+        variance, leverage = scatters * weights.variance, _leverage(survey, weights)
+        return _allowing_for_cut(survey, _ordinary(survey, at, values, variance, leverage))
 
     return model
 
@@ -94,6 +101,10 @@ def at_true_distance(survey: Survey, rng: Generator) -> Model:
 def _leverage(survey: Survey, weights: Weights) -> Array:
     """dr̄/dln d."""
     return weights.variance / (weights.mean * column(survey.catalog, "sigma_ln") ** 2)
+
+
+def _allowing_for_cut(survey: Survey, model: Model) -> Model:
+    return model._replace(data=model.data.marginalising(**survey.cut_terms()))
 
 
 def _along_sightlines(survey: Survey, weights: Weights, bias: float) -> Model:
@@ -113,24 +124,21 @@ def _along_sightlines(survey: Survey, weights: Weights, bias: float) -> Model:
 
 def modified(survey: Survey, rng: Generator) -> Model:
     """The paper's filter (eqs 56-61), with its mean removed and its diagonal put right."""
-    return _along_sightlines(survey, survey.weights(survey.density), bias=0.0)
+    return _allowing_for_cut(survey, _along_sightlines(survey, survey.weights(survey.density), 0.0))
 
 
 def first_order_coupled(survey: Survey, rng: Generator) -> Model:
     """The modified filter with n(r) = 1 + bias·δ, tied by gravity to the velocity itself."""
-    return _along_sightlines(survey, survey.weights(), survey.bias)
+    return _allowing_for_cut(survey, _along_sightlines(survey, survey.weights(), survey.bias))
 
 
 def coupled(survey: Survey, rng: Generator) -> Model:
     """`first_order_coupled`, freed of its outflow and of the need to know the selection."""
     weights = survey.weights()
-    along, placed = (
-        _along_sightlines(survey, weights, survey.bias),
-        data_model("hybrid", survey, rng),
-    )
-    at = _placed("hybrid", survey, rng)[1]
+    along = _along_sightlines(survey, weights, survey.bias)
+    placed, at = data_model("hybrid", survey, rng), _placed("hybrid", survey, rng)[1]
     data, shells = with_redshift_monopole(along.data, weights, placed.data, at)
-    return Model(data, placed.leverage, shells)
+    return Model(data, placed.leverage, shells, along.leverage)
 
 
 class Estimator(NamedTuple):

@@ -17,7 +17,7 @@ from pecvel.fields.wiener.sightlines import Weights
 from pecvel.fields.wiener.solver import Data, Nuisance
 from pecvel.indicators.checks import Array
 
-_SELECTION_FREEDOM = 1.0
+_SELECTION_FREEDOM = 3.0
 """The prior width of each spline coefficient of ln S: far more than any fit gets wrong."""
 
 

@@ -29,7 +29,7 @@ _MARGIN = 20
 """Cells between a level's reach and its periodic image: five cells of the next level."""
 _LONGEST_WAVE = 3000.0
 """[Mpc/h]. Longer waves hold a thousandth of the velocity variance."""
-_FINEST_CUT, _BAND_CUT = 0.75, 0.45
+_FINEST_CUT, _BAND_CUT = 0.9, 0.4
 """Where a band fades out, in Nyquist frequencies. Coarser bands hold more, so must alias less."""
 
 

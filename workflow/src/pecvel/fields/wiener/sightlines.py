@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from pecvel.indicators.checks import Array, evaluate_weight
 from pecvel.indicators.conditional import true_given_observed
-from pecvel.indicators.prior import DistancePrior
+from pecvel.indicators.prior import DistancePrior, RedshiftCut
 from pecvel.units import HUBBLE
 
 DensityField = Callable[[Array], ArrayLike]
@@ -17,6 +17,14 @@ REACH = 3.2
 """How far the nodes extend, in standard deviations of ln r."""
 _FEWEST, _MOST = 7, 28
 _NUDGE = 0.01
+
+
+def cut_offset(cut: RedshiftCut | None, r: Array) -> Array:
+    """⟨s − r⟩ [Mpc/h] of the galaxies at `r` that pass the cut: σ² dln P(pass)/dr."""
+    if cut is None:
+        return np.zeros_like(r)
+    below, above = (np.log(np.maximum(cut(r + h), 1e-300)) for h in (-_NUDGE, _NUDGE))
+    return (cut.sigma_v / HUBBLE) ** 2 * (above - below) / (2 * _NUDGE)
 
 
 class Weights:
@@ -50,18 +58,10 @@ class Weights:
         self.radius = np.exp(log_r)
         chi2 = ((log_r - self.each(np.log(distance))) / self.each(sigma_ln)) ** 2
         self.weight = self._normalised(self.radius * prior(self.radius) * np.exp(-chi2 / 2))
-        self.cut_offset = smooth.expectation(self._offset)
+        self.cut_offset = smooth.expectation(lambda r: cut_offset(prior.redshift_cut, r))
         self.mean = self.mean + self.cut_offset
         if density:
             self._follow(density, direction)
-
-    def _offset(self, r: Array) -> Array:
-        """⟨s − r⟩ [Mpc/h] of the galaxies at r that pass the cut: σ² dln P(pass)/dr."""
-        cut = self._prior.redshift_cut
-        if cut is None:
-            return np.zeros_like(r)
-        below, above = (np.log(np.maximum(cut(r + h), 1e-300)) for h in (-_NUDGE, _NUDGE))
-        return (cut.sigma_v / HUBBLE) ** 2 * (above - below) / (2 * _NUDGE)
 
     def _follow(self, density: DensityField, direction: Array) -> None:
         """Multiply by n(r). Moments change by what the nodes see, so quadrature errors cancel."""
@@ -101,7 +101,7 @@ class Weights:
         cut = self._prior.redshift_cut
         if cut is None:
             return self.weight
-        offset = self._offset(self.radius)
-        gradient = (self._offset(self.radius + _NUDGE) - offset) / _NUDGE
+        offset = cut_offset(cut, self.radius)
+        gradient = (cut_offset(cut, self.radius + _NUDGE) - offset) / _NUDGE
         lost = self.centred(self.radius + offset) * offset / (cut.sigma_v / HUBBLE) ** 2
         return self.weight * (1 + gradient + lost)

@@ -13,12 +13,6 @@ from pecvel.fields.wiener.operators import Operator
 from pecvel.fields.wiener.prior import Prior
 from pecvel.indicators.checks import Array, finite, positive
 
-TOLERANCE = 0.2
-"""The norm of the whitened residual at which to stop.
-
-It bounds the error of any linear function of the field, in posterior standard deviations, by half
-of itself. Most functions are far closer than that.
-"""
 MOST_ITERATIONS = 3000
 
 
@@ -53,10 +47,16 @@ class Solution(NamedTuple):
 
 
 class Posterior:
-    """The Gaussian distribution of the field, given a prior and data."""
+    """The Gaussian distribution of the field, given a prior and data.
 
-    def __init__(self, prior: Prior, data: Data, tolerance: float = TOLERANCE) -> None:
-        self.prior, self.data, self._tolerance = prior, data, tolerance
+    Iteration stops when the norm of the whitened residual is below `tolerance`. Any linear function
+    of the field is then within half that many posterior standard deviations of its exact value.
+    The default is a thousandth of the noise in each row, and at most 0.2.
+    """
+
+    def __init__(self, prior: Prior, data: Data, tolerance: float | None = None) -> None:
+        self.prior, self.data = prior, data
+        self._tolerance = tolerance or min(1e-3 * len(data.values) ** 0.5, 0.2)
         self._sigma = np.sqrt(positive("the noise variance", data.variance))
         finite("the data", data.values)
         terms = [term.templates * term.width for term in data.nuisances.values()]

@@ -12,8 +12,10 @@ from pecvel.errors import InputError
 from pecvel.fields.placements import Assumptions
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.selection import fit_selection
-from pecvel.fields.wiener.sightlines import REACH, DensityField, Weights
+from pecvel.fields.wiener.sightlines import REACH, DensityField, Weights, cut_offset
+from pecvel.fields.wiener.solver import Nuisance
 from pecvel.indicators.checks import Array, Profile
+from pecvel.indicators.conditional import true_given_observed
 from pecvel.indicators.prior import DistancePrior, RedshiftCut
 from pecvel.units import HUBBLE
 
@@ -73,14 +75,38 @@ class Survey:
         return DistancePrior(redshift_cut=RedshiftCut(scatter, *map(float, edges)))
 
     @cached_property
+    def _distances(self) -> tuple[Array, Array]:
+        return column(self.catalog, "distance"), column(self.catalog, "sigma_ln")
+
+    def _with_selection(self, geometry: DistancePrior) -> DistancePrior:
+        if self.catalog.attrs["relation"] == "forward":
+            return geometry
+        if self.selection:
+            return replace(geometry, selection=self.selection)
+        return fit_selection(*self._distances, geometry)
+
+    @cached_property
     def radial_prior(self) -> DistancePrior:
         """The smooth P(r). A forward relation's has no selection (eq 17); an inverse one's does."""
-        if self.catalog.attrs["relation"] == "forward":
-            return self._geometry
-        if self.selection:
-            return replace(self._geometry, selection=self.selection)
-        distance, sigma = column(self.catalog, "distance"), column(self.catalog, "sigma_ln")
-        return fit_selection(distance, sigma, self._geometry)
+        return self._with_selection(self._geometry)
+
+    def cut_terms(self) -> dict[str, Nuisance]:
+        """What must be marginalised in s − r̄(d) if the catalogue has a redshift cut.
+
+        Near the cut r̄ depends on how far velocities scatter galaxies across it. That is known only
+        roughly, and an error in it would pass for a flow of some 100 km/s.
+        """
+        cut = self._geometry.redshift_cut
+        if cut is None:
+            return {}
+
+        def mean_redshift(prior: DistancePrior) -> Array:
+            posterior = true_given_observed(*self._distances, prior)
+            return posterior.expectation(lambda r: r + cut_offset(prior.redshift_cut, r))
+
+        sharper = DistancePrior(redshift_cut=replace(cut, sigma_v=cut.sigma_v / 4))
+        shift = mean_redshift(self._with_selection(sharper)) - mean_redshift(self.radial_prior)
+        return {"cut_scatter": Nuisance(shift[:, None], 1.0)}
 
     def assumptions(self, needs_prior: bool) -> Assumptions:
         """What a placement is told."""
@@ -88,9 +114,8 @@ class Survey:
 
     def weights(self, density: DensityField | None = None) -> Weights:
         """w(r|d) of every galaxy."""
-        distance, sigma = column(self.catalog, "distance"), column(self.catalog, "sigma_ln")
         step = _NODES_APART * self.prior.levels[0].grid.spacing
-        return Weights(self.direction, distance, sigma, self.radial_prior, step, density)
+        return Weights(self.direction, *self._distances, self.radial_prior, step, density)
 
     def noise(self, distance_variance: Array, r: Array, width: Array, bias: float = 0.0) -> Array:
         """The variance [(Mpc/h)²] of each galaxy's datum that the meshes do not account for.

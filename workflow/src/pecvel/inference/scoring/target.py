@@ -91,6 +91,7 @@ class Target:
         return np.sum(spheres * volume, axis=-1) / volume.sum(axis=-1)
 
     def image(self, read: Reader) -> Array:
-        """The radial velocity in the plane z = 0, indexed [x, y] over `pixels`."""
+        """The radial velocity at z = 0, indexed [x, y] over `pixels`; NaN past `radius`."""
         x, y = np.meshgrid(self.pixels, self.pixels, indexing="ij")
-        return read(np.stack([x, y, 0 * x], axis=-1).reshape(-1, 3)).reshape(x.shape)
+        values = read(np.stack([x, y, 0 * x], axis=-1).reshape(-1, 3)).reshape(x.shape)
+        return np.where(np.hypot(x, y) <= self.radius, values, np.nan)

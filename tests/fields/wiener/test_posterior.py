@@ -1,0 +1,116 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dense import Correlations, gaussian
+from pecvel.cosmology.correlations import bulk_flow_rms
+from pecvel.errors import InputError
+from pecvel.fields.wiener import solver
+from pecvel.fields.wiener.field import Field
+from pecvel.fields.wiener.operators import Sightlines
+from pecvel.fields.wiener.prior import Prior
+from pecvel.fields.wiener.solver import Data, Nuisance, Posterior
+
+RATE = 0.5234
+
+
+@pytest.fixture(scope="module")
+def prior(spectrum):
+    return Prior(spectrum, RATE, radius=72, cell=12, depth=150)
+
+
+@pytest.fixture(scope="module")
+def field(prior):
+    return Field(prior, prior.draw(np.random.default_rng(0)))
+
+
+def sightlines(prior, rng, count):
+    x = rng.normal(0, 30, (count, 3))
+    r = np.linalg.norm(x, axis=1)
+    return Sightlines(prior, x / r[:, None], r, velocity=1), r
+
+
+@pytest.mark.parametrize(("radius", "cell"), [(60, 4), (200, 4), (100, 10)])
+def test_correlations_are_those_of_infinite_space_however_small_the_box(spectrum, radius, cell):
+    prior, x = Prior(spectrum, RATE, radius, cell, depth=400), np.array([[1.0, 0, 0]])
+    sources = prior.zeros()
+    Sightlines(prior, x, [0.9 * radius], velocity=1).spread(np.ones(1), sources)
+    gaps = np.array([10, 30, 100, 1.8 * radius, 400])
+    points = (0.9 * radius - gaps)[:, None] * x
+    found = Field(prior, prior.correlate(sources)).smoothed(2 * cell).velocity(points)[:, 0]
+    exact = Correlations(spectrum, RATE, gaussian(2 * cell))
+    np.testing.assert_allclose(found, exact.along(gaps), atol=0.01 * exact.along(0))
+
+
+def test_random_fields_have_the_bulk_flows_of_linear_theory(prior, spectrum):
+    rng = np.random.default_rng(1)
+    flows = np.array([Field(prior, prior.draw(rng)).bulk_flow([30, 70]) for _ in range(150)])
+    expected = bulk_flow_rms(spectrum, RATE, [30, 70])
+    np.testing.assert_allclose(np.sqrt(np.mean(flows**2, axis=(0, 2))), expected, rtol=0.1)
+
+
+def test_grid_points_bulk_flow_and_density_describe_one_field(field):
+    x = np.arange(-41.5, 42)
+    velocity, density = field.on_grid(x)
+    points = np.stack(np.meshgrid(x, x, x, indexing="ij"), axis=-1)
+    some = np.s_[::13, ::17, ::19]
+    np.testing.assert_allclose(
+        field.velocity(points[some]).T, velocity[:, *some].reshape(3, -1), atol=0.05
+    )
+    np.testing.assert_allclose(field.density(points[some]), density[some].ravel(), atol=1e-3)
+    inside = np.linalg.norm(points, axis=-1) < 40
+    np.testing.assert_allclose(field.bulk_flow(40)[0], velocity[:, inside].mean(axis=1), atol=1)
+    divergence = sum(np.gradient(velocity[axis], axis=axis) for axis in range(3))
+    assert np.std(density + divergence / (100 * RATE)) < 0.03 * density.std()
+
+
+def test_intervals_from_realisations_cover_68_percent_of_gaussian_fields(prior):
+    rng = np.random.default_rng(2)
+    operator, r = sightlines(prior, rng, 400)
+    variance, points = 250**2 + (15 * r) ** 2, rng.uniform(-40, 40, (300, 3))
+    scale = {"scale": Nuisance(100 * r[:, None], 0.05)}
+    posterior = Posterior(prior, Data(operator, np.zeros(400), variance, scale))
+    draws = [posterior.realization(rng) for _ in range(60)]
+    error = np.sqrt(np.mean([draw.field.velocity(points) ** 2 for draw in draws], axis=0))
+    misses, scale_misses = [], []
+    for _ in range(40):
+        truth, true_scale = Field(prior, prior.draw(rng)), rng.normal(0, 0.05)
+        values = operator.read(truth.meshes) + 100 * r * true_scale + rng.normal(0, variance**0.5)
+        estimate = posterior.filter(values)
+        misses.append(estimate.field.velocity(points) - truth.velocity(points))
+        scale_misses.append(estimate.nuisances["scale"][0] - true_scale)
+    assert np.mean(np.abs(misses) < error) == pytest.approx(0.68, abs=0.03)
+    assert np.std([d.nuisances["scale"] for d in draws]) == pytest.approx(
+        np.std(scale_misses), rel=0.4
+    )
+
+
+@given(st.floats(-3, 3))
+def test_a_free_nuisance_term_leaves_the_field_alone(prior, shift):
+    rng = np.random.default_rng(3)
+    operator, r = sightlines(prior, rng, 30)
+    data = Data(
+        operator, rng.normal(0, 400, 30), np.full(30, 1e5), {"h": Nuisance(r[:, None], 1e6)}
+    )
+    posterior = Posterior(prior, data, tolerance=1e-3)
+    before, after = posterior.mean, posterior.filter(data.values + 100 * shift * r)
+    np.testing.assert_allclose(after.field.bulk_flow(30), before.field.bulk_flow(30), atol=0.5)
+    assert after.nuisances["h"] - before.nuisances["h"] == pytest.approx(100 * shift, abs=0.02)
+
+
+def test_failure_to_converge_is_an_error(prior, monkeypatch):
+    monkeypatch.setattr(solver, "MOST_ITERATIONS", 2)
+    rng = np.random.default_rng(4)
+    data = Data(sightlines(prior, rng, 100)[0], rng.normal(0, 300, 100), np.ones(100))
+    with pytest.raises(InputError, match="did not converge"):
+        Posterior(prior, data).filter(data.values)
+
+
+def test_what_lies_beyond_the_meshes_is_refused(spectrum, field):
+    with pytest.raises(InputError, match="beyond the prior's depth"):
+        field.velocity([[0, 0, 1e4]])
+    with pytest.raises(InputError, match="resolved to 72"):
+        field.bulk_flow(100)
+    with pytest.raises(InputError, match="use larger cells"):
+        Prior(spectrum, RATE, radius=1000, cell=1)
