@@ -10,6 +10,8 @@ ensemble: 1
 catalogs: {}
 # The folder on a server that holds Cosmicflows-4; null is that of CDS.
 cf4_url: null
+# Simulations, of successive seeds, in the target `growth_ensemble`.
+growth_boxes: 13
 # Name of the folder under results/.
 run: paper
 
@@ -263,3 +265,46 @@ scoreboard:
 replica:
   # Random motion added to the simulation's [km/s].
   sigma_v: 150.0
+
+# Gravity from a redshift survey.
+gravity:
+  # Depth to which the survey is used [Mpc/h], if it reaches so far.
+  radius: 200.0
+  # Side of a cell [Mpc/h].
+  cell: 6.0
+  # Faintest magnitude to which the survey is complete; null takes its faintest.
+  mag_limit: null
+  # Random motion that is left once groups are collapsed [km/s].
+  dispersion: 150.0
+
+# A velocity-gravity comparison.
+growth:
+  # Where a galaxy is put, and what is predicted there. The default is the least biased.
+  method: redshift-space
+  # Standard deviation of the Gaussian that picks the scales to compare [Mpc/h].
+  smoothing: 20.0
+  # Lowest CMB-frame redshift of the distance catalogue [km/s].
+  cz_min: 2000.0
+  # Its highest [km/s].
+  cz_max: 16000.0
+  # Whether to repeat the fit by every method, and over smoothings and redshift cuts.
+  scan: true
+
+# Mock observers, each with a distance survey and a redshift survey.
+growth_mocks:
+  # Particles a side.
+  particles: 180
+  # Side of the box [Mpc/h]. The surveys end at nine tenths of half of it.
+  box: 400.0
+  # Observers in each box.
+  observers: 8
+  # Galaxies with a Tully-Fisher distance, good to 0.43 mag.
+  distances: 10000
+  # Galaxies in the redshift survey.
+  redshifts: 35000
+  # Random motion added to the simulation's [km/s].
+  sigma_v: 150.0
+  # α: a particle hosts a galaxy of the redshift survey with a chance ∝ (1 + δ)^α.
+  bias_exponent: 0.0
+  # Smoothings to try besides the default [Mpc/h].
+  smoothings: [10.0, 15.0]

@@ -8,8 +8,8 @@ import pytest
 from pecvel.catalogs.download import download_cf4
 from pecvel.catalogs.reading.catalog import read_catalog
 from pecvel.errors import InputError
+from sky import CF4_BYTES, RULE
 
-RULE = "-" * 80
 README = f"""File Summary:
 {RULE}
  FileName   Lrecl  Records  Explanations
@@ -17,18 +17,7 @@ README = f"""File Summary:
 table4.dat    118        2  Invented groups
 {RULE}
 
-Byte-by-byte Description of file: table4.dat
-{RULE}
-   Bytes Format Units   Label   Explanations
-{RULE}
-   1-  7  I7    ---     1PGC    Group
-   9- 14  F6.3  mag     DMzp    Modulus
-  16- 20  F5.3  mag     e_DMzp  Its error
-  40- 44  I5    km/s    V3k     Redshift
- 102-109  F8.4  deg     GLON    Longitude
- 111-118  F8.4  deg     GLAT    Latitude
-{RULE}
-Note (1): none
+{CF4_BYTES}Note (1): none
 {RULE}
 """
 ROWS = "".join(

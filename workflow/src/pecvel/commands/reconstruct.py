@@ -1,5 +1,130 @@
-"""The commands for real catalogues."""
+"""`pecvel reconstruct`, and the hidden commands that the rules for real catalogues call."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
 
 import click
 
-COMMANDS: list[click.Command] = []
+from pecvel.commands.options import EXISTING, FILE
+from pecvel.errors import InputError
+
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+def _columns(pairs: tuple[str, ...]) -> dict[str, str]:
+    columns: dict[str, str] = {}
+    for pair in pairs:
+        role, equals, name = pair.partition("=")
+        if not equals:
+            raise InputError(f"--column takes ROLE=NAME, such as cz_cmb=Vcmb, not {pair!r}")
+        if columns.setdefault(role, name) != name:
+            raise InputError(f"--column gives {role} twice; keep one")
+    return columns
+
+
+def _check_outputs(inputs: list[Path], outputs: list[Path]) -> None:
+    """Refuse now what would lose a file, or fail only after minutes of work."""
+    taken = [path.resolve() for path in inputs]
+    for path in outputs:
+        if path.resolve() in taken:
+            raise InputError(f"{path} would overwrite an input or another output; rename it")
+        taken.append(path.resolve())
+        try:
+            tempfile.TemporaryFile(dir=next(p for p in taken[-1].parents if p.exists())).close()
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _figure_files(folder: Path | None) -> dict[str, list[Path]]:
+    from pecvel.stages.reconstruct import FIGURES
+
+    names = FIGURES if folder else ()
+    return {n: [Path(folder or "", f"{n}.{suffix}") for suffix in ("pdf", "png")] for n in names}
+
+
+@click.command()
+@click.argument("catalog", type=FILE)
+@click.option("--out", type=FILE, required=True, help="The map to write, as NetCDF.")
+@click.option(
+    "--estimator", help="hybrid (default), redshift, distance, mean-distance, modified or coupled."
+)
+@click.option("--cz-min", type=float, help="Lowest CMB-frame redshift [km/s].")
+@click.option("--cz-max", type=float, help="Highest CMB-frame redshift [km/s].")
+@click.option("--sigma-v", type=float, help="Random velocity [km/s]; fitted unless given.")
+@click.option("--smoothing", type=float, help="Standard deviation of a Gaussian [Mpc/h]; 5.")
+@click.option("--axes", help="supergalactic (default) or galactic, for the grid and all vectors.")
+@click.option(
+    "--realizations", type=int, help="Draws that give the errors; 40. 0 is the mean alone."
+)
+@click.option("--preset", help="A known layout, such as cf4-groups; recognised unless given.")
+@click.option("--column", multiple=True, metavar="ROLE=NAME", help="Name a column; repeatable.")
+@click.option("--relation", help="inverse (default), forward, or corrected for Malmquist bias.")
+@click.option("--bias", type=float, help="Linear bias, for the coupled estimator; 1.")
+@click.option("--radius", type=float, help="Half-width of the map [Mpc/h]; 200.")
+@click.option("--cell", type=float, help="Side of a cell [Mpc/h]; 4.")
+@click.option("--folds", type=int, help="Cross-validation folds; 5, or 0 without realisations.")
+@click.option("--seed", type=int, help="Seed of the realisations and folds; 1.")
+@click.option("--figures", type=FOLDER, help="Draw the figures into this folder.")
+@click.option("--landmarks/--no-landmarks", default=None, help="Name real clusters in the figures.")
+@click.option("--fits", type=FILE, help="Also write the map as FITS.")
+@click.option("--configfile", type=EXISTING, help="Workflow settings, for their cosmology.")
+def reconstruct(
+    catalog: Path,
+    out: Path,
+    column: tuple[str, ...],
+    figures: Path | None,
+    fits: Path | None,
+    configfile: Path | None,
+    **options: Any,
+) -> None:
+    """Make a velocity map, with its bulk flow and H0, from a table of distances."""
+    from pecvel import storage
+    from pecvel.config import read_file, simulation_config
+    from pecvel.reconstruct import reconstruct as solve
+    from pecvel.reports.map_summary import summary
+
+    drawn = _figure_files(figures)
+    outputs = [out, *filter(None, [fits]), *(path for paths in drawn.values() for path in paths)]
+    _check_outputs([catalog, *filter(None, [configfile])], outputs)
+    given = {key: value for key, value in options.items() if value is not None}
+    if configfile:
+        settings = simulation_config(read_file(configfile), {})
+        given = {"cosmology": settings.cosmology.model_dump(), "seed": settings.seed} | given
+    result = solve(catalog, columns=_columns(column), **given)
+    storage.write(result, out)
+    click.echo(summary(result))
+    if fits:
+        from pecvel.reports.map_fits import write_fits
+
+        write_fits(result, fits)
+    for name, paths in drawn.items():
+        from pecvel.figures.render import render
+
+        render(f"map_{name}", result, paths)
+
+
+@click.command(hidden=True)
+@click.argument("data", type=FILE)
+@click.argument("output", type=FILE)
+def export(data: Path, output: Path) -> None:
+    """Write a map as FITS and print its summary, as a rule does."""
+    from pecvel import storage
+    from pecvel.reports.map_fits import write_fits
+    from pecvel.reports.map_summary import summary
+
+    write_fits(storage.read(data), output)
+    click.echo(summary(storage.read(data)))
+
+
+@click.command(hidden=True)
+@click.argument("folder", type=FOLDER)
+@click.option("--url", default="", help="The folder on the server; by default that of CDS.")
+def download(folder: Path, url: str) -> None:
+    """Fetch the Cosmicflows-4 groups, as a rule does."""
+    from pecvel.catalogs.download import CF4_URL, download_cf4
+
+    download_cf4(folder, url or CF4_URL)
+
+
+COMMANDS = [reconstruct, export, download]

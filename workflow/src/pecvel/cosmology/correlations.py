@@ -6,11 +6,21 @@ from numpy.typing import ArrayLike, NDArray
 from pecvel.cosmology.power import Spectrum, top_hat
 from pecvel.units import HUBBLE
 
+Array = NDArray[np.float64]
 
-def bulk_flow_rms(power: Spectrum, growth_rate: float, radii: ArrayLike) -> NDArray[np.float64]:
-    """The rms [km/s] of one component of the mean velocity in spheres of `radii` [Mpc/h]."""
-    k = np.geomspace(1e-4, 10, 4096)
-    variance = np.trapezoid(top_hat(np.multiply.outer(radii, k)) ** 2 * power(k), k) / (
-        6 * np.pi**2
-    )
+_K = np.geomspace(1e-4, 10, 4096)
+
+
+def _rms(power: Spectrum, growth_rate: float, window: Array) -> Array:
+    variance = np.trapezoid(window**2 * power(_K), _K) / (6 * np.pi**2)
     return HUBBLE * growth_rate * np.sqrt(variance)
+
+
+def bulk_flow_rms(power: Spectrum, growth_rate: float, radii: ArrayLike) -> Array:
+    """The rms [km/s] of one component of the mean velocity in spheres of `radii` [Mpc/h]."""
+    return _rms(power, growth_rate, top_hat(np.multiply.outer(radii, _K)))
+
+
+def smoothed_velocity_rms(power: Spectrum, growth_rate: float, smoothing: float) -> float:
+    """The rms [km/s] of one component under a Gaussian of standard deviation `smoothing`."""
+    return float(_rms(power, growth_rate, np.exp(-0.5 * (_K * smoothing) ** 2)))

@@ -31,6 +31,13 @@ def sky_angles(vectors: ArrayLike) -> tuple[Array, Array]:
     return np.degrees(np.arctan2(y, x)) % 360, np.degrees(np.arctan2(z, np.hypot(x, y)))
 
 
+def even_directions(count: int) -> Array:
+    """Unit vectors, of shape (count, 3), that share the sky equally: a Fibonacci lattice."""
+    index = np.arange(count) + 0.5
+    latitude = np.degrees(np.arcsin(1 - 2 * index / count))
+    return unit_vectors(180 * (1 + np.sqrt(5)) * index, latitude)
+
+
 @cache
 def _rotation(source: str, target: str) -> Array:
     # Imported here because it takes half a second, and most callers turn no axes.

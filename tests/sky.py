@@ -1,0 +1,70 @@
+"""Surveys of a Gaussian flow with known H0 and σ_v, and the public catalogues if they are here."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray as xr
+from astropy.cosmology import FlatLambdaCDM
+
+from pecvel.catalogs.schema import make_catalog
+from pecvel.cosmology.frames import sky_angles
+from pecvel.fields.wiener.field import Field
+from pecvel.fields.wiener.prior import Prior
+from pecvel.stages import reconstruct
+from support import toy_spectrum
+
+SPECTRUM, RATE, H0, C = toy_spectrum(), 0.52, 72.0, 299792.458
+POWER = xr.Dataset(
+    {"power": ("k", SPECTRUM.power), "growth_rate": RATE}, {"k": SPECTRUM.k}, {"omega_m": 0.3}
+)
+SMALL = {"radius": 150, "cell": 10, "realizations": 0}
+RULE = "-" * 80
+CF4_BYTES = f"""Byte-by-byte Description of file: table4.dat
+{RULE}
+   Bytes Format Units   Label   Explanations
+{RULE}
+   1-  7  I7    ---     1PGC    Group
+   9- 14  F6.3  mag     DMzp    Modulus
+  16- 20  F5.3  mag     e_DMzp  Its error
+  40- 44  I5    km/s    V3k     Redshift
+ 102-109  F8.4  deg     GLON    Longitude
+ 111-118  F8.4  deg     GLAT    Latitude
+{RULE}
+"""
+
+
+def public(name):
+    if "PECVEL_DATA" not in os.environ:
+        pytest.skip("PECVEL_DATA does not name the folder of public catalogues")
+    return Path(os.environ["PECVEL_DATA"], name)
+
+
+def gaussian_survey(count, seed, sigma_v=200.0, mu_err=0.3):
+    """A table as the reader gives it, with `true_` variables, and the field that moves it."""
+    rng = np.random.default_rng(seed)
+    prior = Prior(SPECTRUM, RATE, 150, 10)
+    field = Field(prior, prior.draw(rng))
+    z = (300 + 12_000 * rng.beta(1.6, 2.2, count)) / C
+    r = FlatLambdaCDM(100, 0.3).comoving_distance(z).value
+    points = rng.normal(size=(count, 3))
+    points *= (r / np.linalg.norm(points, axis=1))[:, None]
+    unresolved = prior.velocity_variance() - prior.resolved_variance(r, 0)
+    v = field.radial_velocity(points) + rng.normal(0, np.sqrt(sigma_v**2 + unresolved))
+    luminosity = r * 100 / H0 * (1 + z) * (1 + v / C) ** 2
+    glon, glat = sky_angles(points)
+    table = make_catalog(
+        glon=glon,
+        glat=glat,
+        cz_cmb=C * ((1 + z) * (1 + v / C) - 1),
+        mu=5 * np.log10(luminosity) + 25 + rng.normal(0, mu_err, count),
+        mu_err=mu_err,
+        true_distance=r,
+        true_velocity=v,
+    )
+    return table, field
+
+
+def solve(table, **options):
+    return reconstruct.run(reconstruct.Settings.parse(SMALL | options), table, POWER, seed=1)

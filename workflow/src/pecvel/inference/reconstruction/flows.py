@@ -1,0 +1,71 @@
+"""Bulk flows that are weighted sums of the data: maximum likelihood and minimum variance.
+
+Weights have shape (row, 3), and the flow is `values @ weights`. `uniform` is the response of each
+row to a uniform flow along each axis, and both estimators return such a flow exactly.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pecvel.cosmology.frames import even_directions
+from pecvel.fields.wiener.operators import Mixed, Operator, Sightlines
+from pecvel.fields.wiener.prior import Prior
+from pecvel.fields.wiener.solver import Nuisance, Posterior
+from pecvel.indicators.checks import Array
+from pecvel.inference.reconstruction.problem import inverse_covariance
+
+_DIRECTIONS, _SHELLS = 600, 48
+
+
+def maximum_likelihood(uniform: Array, variance: Array, nuisance: Nuisance | None = None) -> Array:
+    """The weights of the least-squares flow for independent errors, with `nuisance` fitted too."""
+    extra = nuisance.templates * nuisance.width if nuisance else np.empty((len(uniform), 0))
+    design = np.hstack([uniform, extra])
+    weighted = design / variance[:, None]
+    prior = np.diag([0.0] * 3 + [1.0] * extra.shape[1])
+    return weighted @ np.linalg.inv(design.T @ weighted + prior)[:, :3]
+
+
+def ideal_survey(
+    prior: Prior, radius: float, counts: Callable[[Array], Array] = np.ones_like
+) -> Operator:
+    """The flow [km/s] that a perfect full-sky survey within `radius` [Mpc/h] would measure.
+
+    It has dN/dr ∝ `counts(r)`. For the default, that is the mean velocity in the sphere.
+    """
+    direction = even_directions(_DIRECTIONS)
+    r = (np.arange(_SHELLS) + 0.5) * radius / _SHELLS
+    rays = Sightlines(
+        prior,
+        direction,
+        np.tile(r, _DIRECTIONS),
+        velocity=np.tile(counts(r) / counts(r).sum(), _DIRECTIONS),
+        start=_SHELLS * np.arange(_DIRECTIONS + 1),
+    )
+    return Mixed(np.linalg.pinv(direction).astype(float), rays)
+
+
+def covariance_with(prior: Prior, rows: Operator, source: Operator, weights: Array) -> Array:
+    """The prior covariance of `rows` with each sum of `source` that a column of `weights` gives."""
+    columns = []
+    for weight in np.ascontiguousarray(weights.T):
+        meshes = prior.zeros()
+        source.spread(weight, meshes)
+        columns.append(rows.read(prior.assemble(prior.correlate(meshes))))
+    return np.stack(columns, axis=1)
+
+
+def minimum_variance(posterior: Posterior, uniform: Array, ideals: list[Operator]) -> list[Array]:
+    """For each ideal survey, the weights whose flow differs least from its own in the mean square.
+
+    They are G⁻¹(Q + uniform·λ): G is the data's covariance, Q their covariance with the ideal
+    flow, and λ the Lagrange multipliers that keep a uniform flow.
+    """
+    constant, found = inverse_covariance(posterior, uniform), []
+    for ideal in ideals:
+        cross = covariance_with(posterior.prior, posterior.data.operator, ideal, np.eye(3))
+        wiener = inverse_covariance(posterior, cross)
+        missing = np.eye(3) - uniform.T @ wiener
+        found.append(wiener + constant @ np.linalg.solve(uniform.T @ constant, missing))
+    return found

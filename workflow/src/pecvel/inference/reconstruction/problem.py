@@ -1,0 +1,123 @@
+"""One estimator on one catalogue, with a free zero point for each of its surveys."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import xarray as xr
+
+from pecvel.catalogs.schema import DIMENSION, column, variable
+from pecvel.errors import InputError
+from pecvel.fields.wiener.models import Model, data_model
+from pecvel.fields.wiener.prior import Prior
+from pecvel.fields.wiener.solver import Data, Nuisance, Posterior, Solution
+from pecvel.fields.wiener.survey import Survey
+from pecvel.indicators.checks import Array
+
+ZERO_POINT_WIDTH = 0.3
+"""The prior width of a zero point in ln d: wide, but a survey of one neighbour stays finite."""
+CONVERGED = 0.003
+"""A step in ln d so small that the filter's linear treatment of it is exact to 10⁻⁵."""
+_MOST_STEPS = 20
+_PROBE_NORM = 300.0
+
+
+def with_survey_index(catalog: xr.Dataset) -> tuple[xr.Dataset, list[str]]:
+    """The catalogue with each object's `survey_index` into the list of its surveys' names."""
+    named = np.asarray(catalog.get("survey", np.full(catalog.sizes[DIMENSION], "all")))
+    names, index = np.unique(named, return_inverse=True)
+    return catalog.assign(survey_index=(DIMENSION, index)), list(map(str, names))
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """The data of `estimator`, linearised about the zero points `offsets`.
+
+    An offset is the ln of the factor by which a survey's distances are too long. `catalog` comes
+    from `with_survey_index`, and `sigma_v` is in km/s.
+    """
+
+    catalog: xr.Dataset
+    prior: Prior
+    estimator: str
+    sigma_v: float
+    offsets: Array
+    rng: np.random.Generator
+    bias: float = 1.0
+
+    @property
+    def count(self) -> int:
+        """The number of objects, which are the first rows of `data`."""
+        return self.catalog.sizes[DIMENSION]
+
+    @cached_property
+    def survey(self) -> Survey:
+        """The catalogue with its offsets taken out."""
+        scale = np.exp(-self.offsets[self.catalog["survey_index"].values])
+        names = ("distance", "corrected_distance")
+        scaled = {name: variable(name, column(self.catalog, name) * scale) for name in names}
+        return Survey(self.catalog.assign(scaled), self.prior, self.sigma_v, self.bias)
+
+    @cached_property
+    def model(self) -> Model:
+        """The data of `survey`, in which no zero point is free."""
+        return data_model(self.estimator, self.survey, self.rng)
+
+    @cached_property
+    def templates(self) -> Array:
+        """The response [Mpc/h] of each row to each offset."""
+        member = self.catalog["survey_index"].values[:, None] == np.arange(len(self.offsets))
+        templates = self.model.templates(-self.model.leverage[:, None] * member)
+        if self.model.shells is not None:
+            # These rows are at fixed d, where s holds the noise and so cannot be the leverage.
+            leverage = data_model("modified", self.survey, self.rng).leverage
+            templates[: self.count] = -leverage[:, None] * member
+        return templates
+
+    @cached_property
+    def data(self) -> Data:
+        """The data whose nuisance term `zero_point` is the whole offset, not a step from it."""
+        data = self.model.data
+        data = replace(data, values=data.values + self.templates @ self.offsets)
+        return data.marginalising(zero_point=Nuisance(self.templates, ZERO_POINT_WIDTH))
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        """Of the field and the offsets together."""
+        return Posterior(self.prior, self.data)
+
+    def residual(self, solution: Solution) -> Array:
+        """What the field and zero points of any estimator leave of these data [Mpc/h]."""
+        flow = self.data.operator.read(solution.field.meshes)
+        return self.data.values - flow - self.templates @ solution.nuisances["zero_point"]
+
+
+def converge(problem: Problem) -> Problem:
+    """The problem, linearised about the zero points that it then finds (Gauss-Newton)."""
+    for _ in range(_MOST_STEPS):
+        found = problem.posterior.mean.nuisances["zero_point"]
+        if np.abs(found - problem.offsets).max() < CONVERGED:
+            return problem
+        problem = replace(problem, offsets=found)
+    raise InputError(
+        f"the zero point did not settle with the {problem.estimator} estimator; "
+        "try the redshift estimator, and check that each survey has distant objects"
+    )
+
+
+def inverse_covariance(posterior: Posterior, vectors: Array) -> Array:
+    """C⁻¹ times each column of `vectors`, for the covariance C of the posterior's data."""
+    variance, solved = posterior.data.variance, np.zeros_like(vectors)
+    for index, vector in enumerate(vectors.T):
+        # The solver's tolerance is absolute, so each vector is given the size of real data.
+        if size := np.sqrt(vector**2 @ (1 / variance)) / _PROBE_NORM:
+            solved[:, index] = size * posterior.filter(vector / size).residual / variance
+    return solved
+
+
+def zero_point_covariance(problem: Problem) -> Array:
+    """The posterior covariance of the offsets, from the noise and the unknown flow."""
+    fixed = Posterior(problem.prior, problem.model.data)
+    fisher = problem.templates.T @ inverse_covariance(fixed, problem.templates)
+    precision = (fisher + fisher.T) / 2 + np.eye(len(fisher)) / ZERO_POINT_WIDTH**2
+    return np.linalg.inv(precision).astype(float)

@@ -1,0 +1,40 @@
+"""`pecvel reconstruct` as one Python call: three stages, with no files between them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from pecvel.errors import InputError
+from pecvel.stages import linear_power, read_catalog
+from pecvel.stages import reconstruct as reconstruction
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+def reconstruct(
+    catalog: str | os.PathLike[str] | xr.Dataset,
+    *,
+    preset: str | None = None,
+    columns: Mapping[str, str | int] | None = None,
+    cosmology: Mapping[str, Any] | None = None,
+    seed: int = 1,
+    **options: Any,
+) -> xr.Dataset:
+    """The velocity map of a file, or of a catalogue already read.
+
+    `options` are the settings of `pecvel.stages.reconstruct`, such as `estimator` and `cz_max`,
+    and `cosmology` holds those of the workflow's section of that name.
+    """
+    settings = reconstruction.Settings.parse(options)
+    universe = linear_power.Settings.parse(cosmology or {})
+    if seed < 0:
+        raise InputError(f"the seed must not be negative, and is {seed}")
+    if isinstance(catalog, str | os.PathLike):
+        source = {"path": os.fspath(catalog), "preset": preset, "columns": dict(columns or {})}
+        catalog = read_catalog.run(read_catalog.Settings.parse(source))
+    elif preset or columns:
+        raise InputError("preset and columns describe a file; a Dataset has fixed names")
+    return reconstruction.run(settings, catalog, linear_power.run(universe), seed=seed)

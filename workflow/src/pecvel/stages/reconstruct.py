@@ -1,0 +1,105 @@
+"""From a table of distances to a velocity map, its bulk flow and H0."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, Self
+
+from pydantic import Field, model_validator
+
+from pecvel.settings import Model
+from pecvel.stages.base import stage
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+Estimator = Literal["hybrid", "redshift", "distance", "mean-distance", "modified", "coupled"]
+Axes = Literal["supergalactic", "galactic"]
+Relation = Literal["inverse", "forward", "corrected"]
+FIGURES = ("slices", "sky", "bulk_flow", "residuals")
+"""Each is drawn from this stage's result by `pecvel.figures.map_<name>`."""
+_USUAL_FOLDS = 5
+_KEPT = (
+    "source",
+    "preset",
+    "columns",
+    "dropped",
+    "merged_rows",
+    "relation",
+    "cz_min",
+    "cz_max",
+    "nominal_h",
+)
+
+
+class Settings(Model):
+    """A reconstruction."""
+
+    estimator: Estimator = "hybrid"
+    """What is taken as an object's velocity, and where it is put."""
+    cz_min: float | None = None
+    """Lowest CMB-frame redshift [km/s]."""
+    cz_max: float | None = None
+    """Highest CMB-frame redshift [km/s]."""
+    relation: Relation = "inverse"
+    """How the distances were made; corrected means already Malmquist-corrected."""
+    sigma_v: float | None = Field(default=None, ge=10, le=3000)
+    """Random velocity beyond linear theory [km/s]; null fits it."""
+    bias: float = Field(default=1.0, gt=0, le=5)
+    """Linear bias of the objects, for the coupled estimator."""
+    smoothing: float = Field(default=5.0, ge=0, le=100)
+    """Standard deviation of the Gaussian that smooths the map [Mpc/h]."""
+    axes: Axes = "supergalactic"
+    """Axes of the grid and of every vector."""
+    radius: float = Field(default=200.0, ge=150, le=3000)
+    """Half-width of the map [Mpc/h]. Objects beyond it still count."""
+    cell: float = Field(default=4.0, ge=1, le=25)
+    """Side of a cell [Mpc/h]."""
+    realizations: int = Field(default=40, ge=0, le=10_000)
+    """Constrained realisations, which give the errors; 0 gives the mean field alone."""
+    folds: int | None = Field(default=None, ge=0, le=100)
+    """Folds of the cross-validation; null is 5, or none without realisations."""
+    landmarks: bool = True
+    """Whether figures name the real clusters."""
+
+    @model_validator(mode="after")
+    def _has_training_data(self) -> Self:
+        if self.folds == 1:
+            raise ValueError("folds must be at least 2, or 0 for no cross-validation")
+        return self
+
+
+@stage
+def run(
+    settings: Settings, table: xr.Dataset, power: xr.Dataset, *, seed: int, name: str = ""
+) -> xr.Dataset:
+    """The map; docs/reconstruct.md lists its variables."""
+    from pecvel.catalogs.preparation import prepare
+    from pecvel.cosmology.power import Spectrum
+    from pecvel.inference.reconstruction import result, statistics
+    from pecvel.inference.reconstruction.fit import Method, fit
+    from pecvel.streams import stream
+
+    s, omega_m = settings, float(power.attrs["omega_m"])
+    catalog = prepare(table.load(), omega_m, s.cz_min, s.cz_max, s.relation)
+    fitted = ~catalog["outlier"].values
+    found = fit(
+        result.turned(catalog.isel(galaxy=fitted), s.axes),
+        Spectrum(power["k"].values, power["power"].values),
+        float(power["growth_rate"]),
+        Method(s.estimator, s.sigma_v, s.bias, s.radius, s.cell),
+        stream(seed, "fit"),
+    )
+    variables = statistics.calibration(found) | statistics.catalog_flows(found, s.realizations > 0)
+    variables["depth_contrast"] = statistics.depth_contrast(catalog)
+    variables |= result.field_variables(
+        found, s.axes, s.smoothing, s.realizations, stream(seed, "realisations")
+    )
+    if folds := _USUAL_FOLDS * bool(s.realizations) if s.folds is None else s.folds:
+        variables |= statistics.cross_validation(found, folds, stream(seed, "folds"))
+    return result.with_objects(variables, catalog, fitted).assign_attrs(
+        {key: catalog.attrs[key] for key in _KEPT if key in catalog.attrs},
+        estimator=s.estimator,
+        axes=s.axes,
+        smoothing=s.smoothing,
+        landmarks=int(s.landmarks and "true_distance" not in catalog),
+    )
