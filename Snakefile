@@ -33,4 +33,5 @@ rule all:
     input:
         drawn("fig4", "fig5", "tracer_density", "validation"),
         rules.theory.input,
+        rules.surveys.input,
         multiext(RUN + "/claims", ".md", ".nc"),

@@ -16,6 +16,7 @@ dependencies:
   - netcdf4>=1.7
   - numba>=0.61
   - numpy>=2.0
+  - pillow>=10
   - psutil>=6
   - pydantic>=2.9
   - pyyaml>=6

@@ -16,7 +16,7 @@ import pytest
 PROGRAMS = ("mungekey", "munged", "slurmctld", "slurmd", "sbatch", "srun")
 PROFILE = (
     *("--profile", "workflow/profiles/slurm", "--retries", 0),
-    *("--slurm-init-seconds-before-status-checks", 1, "--seconds-between-status-checks", 1),
+    *("--slurm-init-seconds-before-status-checks", 2, "--seconds-between-status-checks", 1),
 )
 """Snakemake's arguments: the shipped profile, with no patience."""
 

@@ -5,8 +5,8 @@ import re
 import pytest
 
 import slurm
-from project import Project, differences
-from support import BIN, write_power_table
+from project import SMALL, Project, differences
+from support import BIN, refusal, write_power_table
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +16,7 @@ def cluster():
 
 
 def test_the_whole_workflow_gives_the_local_results_to_the_bit(cluster, project, tmp_path):
-    remote = Project(project.code, tmp_path / "on the cluster")
+    remote = Project(project.code, tmp_path / "the cluster", SMALL | {"run": "a $name; (1)"})
     remote.environment |= cluster.environment
     result = remote.run(*slurm.PROFILE, cluster={"partition": "chosen"})
     assert differences(remote.results, project.results) == {}
@@ -29,6 +29,12 @@ def test_the_whole_workflow_gives_the_local_results_to_the_bit(cluster, project,
     assert [name for _, name in submitted if "placement" in name or "draw" in name] == [
         "group_placement_placement"
     ]
+
+
+def test_a_name_that_the_job_script_would_expand_is_refused(cluster, tiny):
+    tiny.environment |= cluster.environment
+    target = "results/it's $HOME/snapshot.nc"
+    assert "apostrophe" in tiny.run(target, *slurm.PROFILE, run="it's $HOME", check=refusal)
 
 
 def test_copies_that_mpi_does_not_join_are_refused(cluster, tmp_path):

@@ -14,7 +14,7 @@ from pecvel import recovery
 from pecvel import resources as needs
 from pecvel.config import Config
 from pecvel.errors import InputError
-from pecvel.sources import code_hash, docstring
+from pecvel.sources import code_hash
 
 
 @contextmanager

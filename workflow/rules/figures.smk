@@ -15,7 +15,6 @@ rule draw:
         code=lambda wildcards: [
             code_hash(f"pecvel.figures.{module}") for module in (wildcards.figure, "render")
         ],
-        caption=lambda wildcards: docstring(f"pecvel.figures.{wildcards.figure}"),
     resources:
         **sized(),
     shell:

@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 from pecvel import __version__
 
 FORMAT_VERSION = 1
+PROVENANCE = ("pecvel_version", "code_hash", "settings")
+"""The attributes that say how a result was made."""
 CHUNK_ROWS = 2**18
 """Rows of a table handled at once: few enough to stay in the processor's cache."""
 

@@ -3,14 +3,15 @@
 import base64
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from html import escape
 from pathlib import Path
+from typing import Any
 
 from markdown_it import MarkdownIt
+from PIL import Image
 
 from pecvel import storage
-from pecvel.sources import docstring
 
 _STYLE = """<style>
 .pecvel {max-width: 72em; line-height: 1.45}
@@ -23,39 +24,53 @@ _STYLE = """<style>
 </style>"""
 
 
-def html(paths: Iterable[Path]) -> str:
-    """One HTML fragment of PNG figures and Markdown pages, each made from the `.nc` beside it."""
+def html(paths: Iterable[Path], root: Path) -> str:
+    """One HTML fragment of the PNG figures and Markdown pages at `paths`, named from `root`."""
     # The paper's own figures come first.
     ordered = sorted(paths, key=lambda path: (not re.fullmatch(r"fig\d", path.stem), path))
-    figures = [_figure(path) for path in ordered if path.suffix == ".png"]
+    names = {path: str(path.relative_to(root).with_suffix("")) for path in ordered}
+    figures = [_figure(path, names[path]) for path in ordered if path.suffix == ".png"]
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
     pages = [markdown.render(p.read_text(encoding="utf-8")) for p in ordered if p.suffix == ".md"]
-    provenance = _provenance([path.with_suffix(".nc") for path in ordered])
-    parts = [_STYLE, "<h1>Figures</h1>", *figures, *pages, "<h1>Provenance</h1>", provenance]
+    parts = [
+        _STYLE,
+        "<h1>Figures</h1>",
+        *figures,
+        *pages,
+        "<h1>Provenance</h1>",
+        _provenance(names),
+    ]
     return '<div class="pecvel">' + "\n".join(parts) + "</div>"
 
 
-def _figure(path: Path) -> str:
+def notes(path: Path) -> dict[Any, Any]:
+    """What a PNG says of itself, or the attributes of the result behind a page."""
+    if path.suffix == ".png":
+        with Image.open(path) as image:
+            return image.info
+    with storage.read(path.with_suffix(".nc")) as data:
+        return data.attrs
+
+
+def _figure(path: Path, name: str) -> str:
     source = "data:image/png;base64," + base64.b64encode(path.read_bytes()).decode()
-    caption, name = escape(docstring(f"pecvel.figures.{path.stem}")), escape(path.stem)
+    caption, name = escape(notes(path).get("Description", "")), escape(name)
     return (
         f'<figure><img alt="{name}" src="{source}">'
-        f"<figcaption><b>{name}.</b> {caption}</figcaption></figure>"
+        f"<figcaption>{caption} <code>{name}</code></figcaption></figure>"
     )
 
 
-def _provenance(paths: Iterable[Path]) -> str:
+def _provenance(names: Mapping[Path, str]) -> str:
     """The code behind each result, and the settings of each stage, as the files record them."""
-    code, settings = [], {}
-    for path in paths:
-        with storage.read(path) as data:
-            stages = storage.settings_of(data)
-            stamps = [data.attrs.get(key, "") for key in ("pecvel_version", "code_hash")]
-        code.append([path.name, *stamps, ", ".join(stages)])
-        for stage, values in stages.items():
-            settings[stage, json.dumps(values, ensure_ascii=False)] = None
+    code, settings = [], []
+    for path, name in names.items():
+        version, digest, text = map(notes(path).get, storage.PROVENANCE)
+        stages = json.loads(text or "{}")
+        code.append([name, version or "", digest or "", ", ".join(stages)])
+        settings += [(key, json.dumps(value, ensure_ascii=False)) for key, value in stages.items()]
     results = _table(["result", "pecvel", "code hash", "stages"], code)
-    return results + _table(["stage", "settings"], settings)
+    return results + _table(["stage", "settings"], dict.fromkeys(settings))
 
 
 def _table(header: list[str], rows: Iterable[Iterable[str]]) -> str:

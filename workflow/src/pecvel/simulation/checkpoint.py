@@ -33,7 +33,7 @@ class Checkpoints:
         self._seconds, self._last = seconds, time.monotonic()
         self._particles, self._comm = particles, particles.comm
         # Any change of the linear power or the seed moves every particle, so a sample shows it.
-        sample = [zlib.crc32(c[::_SAMPLE_STRIDE].copy()) for c in particles.columns().values()]
+        sample = [zlib.crc32(c[::_SAMPLE_STRIDE].tobytes()) for c in particles.columns().values()]
         described = json.dumps([origin, self._comm.allgather(sample)], sort_keys=True, default=str)
         self._key = hashlib.sha256(described.encode()).hexdigest()[:16]
 
