@@ -29,8 +29,10 @@ class Correlations:
 
         self.along = transform((100 * rate) ** 2 * (J0 - 2 * J1 / X))
         self.across = transform((100 * rate) ** 2 * J1 / X)
-        self.infall = transform(100 * rate * K * J1)
-        self.density = transform(K**2 * J0)
+        # These converge slowly, and past k = 2 the samples of k are too few to follow the waves.
+        damping = np.exp(-((K / 1.5) ** 8))
+        self.infall = transform(100 * rate * K * J1 * damping)
+        self.density = transform(K**2 * J0 * damping)
 
     def between(self, a, b):
         """Of the readings u·v + w·δ at points x, each given as (x, u, w)."""

@@ -54,3 +54,12 @@ def test_refinement_leaves_the_spline_as_it_is():
     coarse, x = spline.centred_grid(10, 12.0), np.linspace(-11, 11, 30)
     refined = spline.evaluation(GRID, x) @ spline.refinement(coarse, GRID)
     np.testing.assert_allclose(refined, spline.evaluation(coarse, x), atol=1e-6)
+
+
+@given(SEEDS, st.integers(1, 9))
+def test_matrices_apply_along_each_axis(seed, rows):
+    rng = np.random.default_rng(seed)
+    cube = rng.normal(size=(5, 5, 5))
+    x, y, z = rng.normal(size=(3, rows, 5)) * (rng.random((3, rows, 5)) < 0.3)
+    expected = np.einsum("ia,jb,kc,abc", x, y, z, cube)
+    np.testing.assert_allclose(spline.along_axes(cube, x, y, z), expected, atol=1e-12)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy import float32, uint64
 from numpy.typing import NDArray
 from scipy.interpolate import BSpline
+from scipy.sparse import csr_array
 
 from pecvel.jit import inline, kernel
 from pecvel.mesh.grid import Grid, Real
@@ -58,9 +59,25 @@ def refinement(coarse: Grid, fine: Grid) -> Real:
 
 
 def along_axes(cube: Real, x: Real, y: Real, z: Real) -> Real:
-    """`cube` with one matrix applied along each axis."""
-    planes = y @ (cube @ z.T) if len(z) < len(cube) else (y @ cube) @ z.T
-    return (x @ planes.reshape(len(cube), -1)).reshape(len(x), len(y), len(z))
+    """`cube` with one matrix applied along each axis. The time goes with their non-zero entries."""
+    matrices = x, y, z
+    rows, columns = ([_span(matrix.any(axis)) for matrix in matrices] for axis in (1, 0))
+    part = cube[*columns]
+    # Only x needs no transposition, so it is taken where the array is largest.
+    growing = rows[0].stop - rows[0].start > len(part)
+    for axis in (2, 1, 0) if growing else (0, 1, 2):
+        lines = np.moveaxis(part, axis, 0)
+        mixed = csr_array(matrices[axis][rows[axis], columns[axis]]) @ lines.reshape(len(lines), -1)
+        part = np.moveaxis(mixed.reshape(-1, *lines.shape[1:]), 0, axis)
+    if part.shape == (len(x), len(y), len(z)):
+        return np.ascontiguousarray(part)
+    whole = np.zeros((len(x), len(y), len(z)), part.dtype)
+    whole[*rows] = part
+    return whole
+
+
+def _span(used: NDArray[np.bool_]) -> slice:
+    return slice(used.argmax(), len(used) - used[::-1].argmax())
 
 
 @inline

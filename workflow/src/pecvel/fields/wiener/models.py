@@ -114,7 +114,7 @@ def _along_sightlines(survey: Survey, weights: Weights, bias: float) -> Model:
         survey.direction,
         weights.radius,
         velocity=weights.each(survey.response) * weights.velocity_weight(),
-        density=bias * weights.weight * weights.centred(weights.radius),
+        density=bias * weights.density_weight(),
         start=weights.start,
     )
     values = column(survey.catalog, "redshift_distance") - weights.mean

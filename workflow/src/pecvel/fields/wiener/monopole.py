@@ -30,7 +30,7 @@ def with_redshift_monopole(
     """
     knots = knots_between(*np.log([weights.radius.min(), weights.radius.max()]))
     # A change ε(r) in ln S moves r̄ by Cov(r, ε | d).
-    lever = weights.weight * weights.centred(weights.radius)
+    lever = weights.density_weight()
     shifts = csr_array((lever, np.arange(len(lever)), weights.start))
     templates = (shifts @ log_splines(knots, weights.radius)).toarray()
 

@@ -51,7 +51,7 @@ def _levels(radius: float, depth: float, cell: float) -> Iterator[Level]:
     near, far, cut = 0.0, radius, _FINEST_CUT
     while True:
         widest = cell * 64 >= _LONGEST_WAVE and far >= depth
-        width = 2 * far + (_LONGEST_WAVE if widest else _MARGIN * cell)
+        width = max(2 * far + _MARGIN * cell, _LONGEST_WAVE * widest)
         size = 2 * next_fast_len(int(np.ceil(width / cell / 2)), real=True)
         if size > LARGEST_MESH:
             raise InputError(
@@ -62,7 +62,7 @@ def _levels(radius: float, depth: float, cell: float) -> Iterator[Level]:
         if widest:
             return
         cell, cut = _RATIO * cell, _BAND_CUT
-        near, far = far, max(far, min(depth, 40 * cell))
+        near, far = far, max(far, min(depth, 30 * cell))
 
 
 class Prior:

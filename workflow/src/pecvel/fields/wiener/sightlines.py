@@ -13,7 +13,7 @@ from pecvel.units import HUBBLE
 DensityField = Callable[[Array], ArrayLike]
 """The galaxy density over its mean, at points of shape (n, 3) [Mpc/h]."""
 
-REACH = 3.2
+REACH = 3.7
 """How far the nodes extend, in standard deviations of ln r."""
 _FEWEST, _MOST = 7, 28
 _NUDGE = 0.01
@@ -91,6 +91,10 @@ class Weights:
     def covariance(self, a: Array, b: Array) -> Array:
         """Each galaxy's covariance of two quantities given per node."""
         return self.average(self.centred(a) * b)
+
+    def density_weight(self) -> Array:
+        """The response of `mean` to the density contrast at each node: w (r − r̄)."""
+        return self.weight * self.centred(self.radius)
 
     def velocity_weight(self) -> Array:
         """The response of `mean` to a displacement at each node.
