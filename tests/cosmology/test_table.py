@@ -46,6 +46,7 @@ FAULTY = {
     "no rows of numbers": "",
     "line 301 is not a row of 2 numbers": PLAIN + "200\n",
     "line 1 is not a row": "1e-5 oops\n" + PLAIN,
+    "line 2 is not a row": "k P\nn/a 3.5\n" + PLAIN,
     "line 301 has k = 200, P = nan": PLAIN + "200 nan\n",
     "not logarithms": rows("{} {}\n", np.log10(ROWS)),
     "repeats k": PLAIN + rows("{} 1\n"),

@@ -83,7 +83,11 @@ def _columns(header: list[str], width: int) -> tuple[int, int]:
 def _parse(lines: list[Line]) -> Spectrum:
     start, separator = _first_row(lines)
     width = len(_fields(lines[start][1], separator))
-    columns = _columns(_fields(lines[start - 1][1], separator) if start else [], width)
+    above = _fields(lines[start - 1][1], separator) if start else []
+    columns = _columns(above, width)
+    # A damaged first row must not pass for a header.
+    if len(above) <= width and any((_number(field) or 0) % 1 for field in above):
+        start -= 1
     power_at: dict[float, float] = {}
     for number, line in lines[start:]:
         if line.startswith("#"):
@@ -91,7 +95,10 @@ def _parse(lines: list[Line]) -> Spectrum:
         fields = _fields(line, separator)
         k, power = (_number(fields[c]) if len(fields) == width else None for c in columns)
         if k is None or power is None:
-            raise InputError(f"line {number} is not a row of {width} numbers: {line[:60]!r}")
+            raise InputError(
+                f"line {number} is not a row of {width} numbers, without thousands separators: "
+                f"{line[:60]!r}"
+            )
         if not (0 < k < np.inf and 0 < power < np.inf):
             raise InputError(
                 f"line {number} has k = {k:g}, P = {power:g}; both must be positive and finite, "
