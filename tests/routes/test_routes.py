@@ -50,7 +50,7 @@ def assert_agrees(work, reference):
 
 def use_installed(prefix, work, reference):
     """Run the workflow and a reconstruction from the read-only, unactivated `prefix`."""
-    work.mkdir()
+    work.mkdir(exist_ok=True)
     shell("chmod", "-R", "a-w", prefix)
     # Root would write there all the same.
     obedient = ("setpriv", "--bounding-set=-dac_override") if os.geteuid() == 0 else ()
@@ -61,7 +61,7 @@ def use_installed(prefix, work, reference):
     try:
         shell(*pecvel, "run", *ARGUMENTS, **options)
         table = next(work.glob("results/quick/mocks/*/*.csv"))
-        small = ("--radius", 100, "--cell", 5, "--realizations", 2, "--folds", 0)
+        small = ("--cell", 8, "--realizations", 2, "--folds", 0)
         shell(*pecvel, "reconstruct", table, *small, "--out", "map.nc", **options)
         shell(*pecvel, "run", *ARGUMENTS, "--report", "report.html", **options)
     finally:
@@ -72,9 +72,9 @@ def use_installed(prefix, work, reference):
     assert_agrees(work, reference)
 
 
-def pip_install(requirement, prefix):
+def pip_install(prefix, *requirements):
     shell(sys.executable, "-m", "venv", prefix)
-    shell(prefix / "bin/pip", "install", f"pecvel[mpich] @ {requirement}")
+    shell(prefix / "bin/pip", "install", *requirements)
     return prefix
 
 
@@ -82,7 +82,7 @@ def test_wheel(source, reference, tmp_path):
     # By way of the source archive, so that it is complete too.
     shell(BIN / "hatchling", "build", "-t", "sdist", "-d", tmp_path, cwd=source)
     shell(BIN / "pip", "wheel", "--no-deps", "-w", tmp_path, *tmp_path.glob("*.tar.gz"))
-    prefix = pip_install(next(tmp_path.glob("*.whl")).as_uri(), tmp_path / "venv")
+    prefix = pip_install(tmp_path / "venv", f"{next(tmp_path.glob('*.whl'))}[mpich]")
     use_installed(prefix, tmp_path / "work", reference)
 
 
@@ -91,7 +91,7 @@ def test_git_url(source, reference, tmp_path):
     git = (program("git"), "-C", clone, "-c", "user.name=test", "-c", "user.email=test@localhost")
     for step in (["init"], ["add", "."], ["commit", "-m", "Test"]):
         shell(*git, *step)
-    prefix = pip_install(f"git+{clone.as_uri()}", tmp_path / "venv")
+    prefix = pip_install(tmp_path / "venv", f"git+{clone.as_uri()}", "mpich")
     use_installed(prefix, tmp_path / "work", reference)
 
 

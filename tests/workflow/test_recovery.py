@@ -37,6 +37,7 @@ def test_the_run_after_a_killed_one_resumes_from_its_checkpoint(tiny):
     assert len(earlier) == 2
     # As if the job had outlived Snakemake, which then never saw it succeed.
     (tiny.work / SNAPSHOT).write_text("unconfirmed")
+    (tiny.results / ".snapshot.nc.partial").write_text("half written")
 
     tiny.run(SNAPSHOT, **long)
     assert "resuming after step" in (tiny.results / "logs/simulation.log").read_text()

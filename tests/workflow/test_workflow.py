@@ -74,8 +74,8 @@ def test_the_report_holds_every_figure_and_caption_the_claims_and_the_provenance
     project.run("--report", "report.html")
     page = (project.work / "report.html").read_text()
     for path in (project.results / "figures").glob("*.png"):
-        assert f"<code>figures/{path.stem}</code>" in page
-        assert base64.b64encode(path.read_bytes()).decode() in page
+        assert f"(figures/{path.stem})</figcaption>" in page
+        assert base64.b64encode(path.read_bytes()).decode() in page.replace("\\n", "")
     assert json.dumps(docstring("pecvel.figures.fig5"))[1:-1] in page
     with xr.open_dataset(project.results / "claims.nc") as claims:
         assert page.count("<tr>") > claims.sizes["claim"]

@@ -13,12 +13,17 @@ from PIL import Image
 
 from pecvel import storage
 
+# The first three lines widen Snakemake's column of text, keep its top within reach, and let the
+# rule graph move below it.
 _STYLE = """<style>
-.pecvel {max-width: 72em; line-height: 1.45}
+.prose:has(.pecvel) {max-width: none}
+.flex:has(.pecvel) {align-items: flex-start}
+.flex:has(> div > .prose .pecvel) {flex-wrap: wrap}
+.pecvel {width: clamp(20rem, 100vw - 24rem, 56rem); line-height: 1.45}
 .pecvel h1, .pecvel h2, .pecvel h3 {font-weight: 600; margin: 1.2em 0 0.4em}
 .pecvel h1 {font-size: 1.5em} .pecvel h2 {font-size: 1.25em} .pecvel h3 {font-size: 1.1em}
 .pecvel p, .pecvel figure {margin: 0.6em 0 1.2em}
-.pecvel img {max-width: 100%; zoom: 0.6}
+.pecvel img {max-width: 100%; zoom: 0.6; margin: 0}
 .pecvel table {display: block; overflow-x: auto; font-size: 0.85em; margin-bottom: 1em}
 .pecvel th, .pecvel td {border-bottom: 1px solid #ccc; padding: 0.2em 0.6em; text-align: left}
 </style>"""
@@ -53,11 +58,12 @@ def notes(path: Path) -> dict[Any, Any]:
 
 
 def _figure(path: Path, name: str) -> str:
-    source = "data:image/png;base64," + base64.b64encode(path.read_bytes()).decode()
+    # In short lines, as Docutils refuses long ones.
+    source = "data:image/png;base64," + base64.encodebytes(path.read_bytes()).decode()
     caption, name = escape(notes(path).get("Description", "")), escape(name)
     return (
         f'<figure><img alt="{name}" src="{source}">'
-        f"<figcaption>{caption} <code>{name}</code></figcaption></figure>"
+        f"<figcaption>{caption} ({name})</figcaption></figure>"
     )
 
 
@@ -75,6 +81,6 @@ def _provenance(names: Mapping[Path, str]) -> str:
 
 def _table(header: list[str], rows: Iterable[Iterable[str]]) -> str:
     def line(tag: str, cells: Iterable[str]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>\n"
 
     return "<table>" + line("th", header) + "".join(line("td", row) for row in rows) + "</table>"
