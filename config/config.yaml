@@ -10,6 +10,12 @@ ensemble: 1
 catalogs: {}
 # The folder on a server that holds Cosmicflows-4; null is that of CDS.
 cf4_url: null
+# Tables of raw observables by name, for the target `calibrations`; see docs/calibration.md.
+calibrations: {}
+# Fundamental Plane tables without positions by name, for the same target.
+planes: {}
+# Velocity-gravity comparisons by name, for the target `growth`; see docs/growth.md.
+comparisons: {}
 # Simulations, of successive seeds, in the target `growth_ensemble`.
 growth_boxes: 13
 # Name of the folder under results/.
@@ -279,7 +285,7 @@ gravity:
 
 # A velocity-gravity comparison.
 growth:
-  # Where a galaxy is put, and what is predicted there. The default is the least biased.
+  # Where a galaxy is put, and what is predicted there. docs/growth.md has the bias of each.
   method: redshift-space
   # Standard deviation of the Gaussian that picks the scales to compare [Mpc/h].
   smoothing: 20.0

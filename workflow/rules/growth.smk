@@ -1,1 +1,245 @@
-# Calibration and the growth rate
+# Calibration and the growth rate. None of this is in the default target.
+#   raw observables → calibrated catalogue
+#   redshift survey or density grid → gravity; with distances → fσ8 → figures
+#   small boxes → fσ8 for each mock observer → its bias and scatter
+
+from pecvel.stages.growth import FIGURES as GROWTH_FIGURES
+from pecvel.stages.initial_conditions import Settings as InitialSettings
+
+CALIBRATIONS, PLANES, COMPARISONS = SETTINGS.calibrations, SETTINGS.planes, SETTINGS.comparisons
+CALIBRATION, COMPARISON = RUN + "/calibrations/{name}", RUN + "/growth/{name}"
+GROWTH_VIEWS = [view for view in GROWTH_FIGURES if SETTINGS.growth.scan or view != "scan"]
+GROWTH_BOX = RUN + "/growth_mocks/seed{ensemble_seed,\\d+}"
+GROWTH_MOCKS = SETTINGS.growth_mocks
+GROWTH_NEED = needs.simulation_need(GROWTH_MOCKS.particles, 1, 1)
+
+
+def chosen(module, settings_of):
+    """The params of a stage whose settings depend on the wildcards."""
+    return stage(module) | {"settings": lambda wildcards: settings_of(wildcards).model_dump_json()}
+
+
+def raw_table(wildcards):
+    """The settings of the table that a calibration or comparison reads."""
+    entries = CALIBRATIONS if wildcards.part == "calibrations" else COMPARISONS
+    return getattr(entries[wildcards.name], wildcards.table)
+
+
+rule calibrations:
+    input:
+        collect(CALIBRATION + "/catalog.nc", name=CALIBRATIONS),
+        collect(CALIBRATION + "/plane.nc", name=PLANES),
+
+
+rule growth:
+    input:
+        collect(COMPARISON + "/growth.nc", name=COMPARISONS),
+        collect(COMPARISON + "/{view}.{suffix}", name=COMPARISONS, view=GROWTH_VIEWS, suffix=["pdf", "png"]),
+
+
+rule read_growth_table:
+    input:
+        lambda wildcards: raw_table(wildcards).path,
+    output:
+        RUN + "/{part}/{name}/{table}.nc",
+    log:
+        RUN + "/logs/{part}/{name}/{table}.log",
+    wildcard_constraints:
+        part="calibrations|growth",
+        name=among([*CALIBRATIONS, *COMPARISONS]),
+        table="table|distances|redshift_survey",
+    params:
+        **chosen("read_catalog", raw_table) | {"arguments": "{}", "presets": PRESETS_DIGEST},
+    resources:
+        **sized(),
+    shell:
+        CALL + " --out {output:q}" + LOGGED
+
+
+rule calibrate:
+    input:
+        CALIBRATION + "/table.nc",
+        rules.linear_power.output,
+    output:
+        CALIBRATION + "/catalog.nc",
+    log:
+        RUN + "/logs/calibrations/{name}/catalog.log",
+    wildcard_constraints:
+        name=among(CALIBRATIONS),
+    params:
+        **stage("calibration") | {"settings": lambda w: CALIBRATIONS[w.name].model_dump_json(exclude={"table"})},
+    resources:
+        **sized(needs.Need(2 * needs.PROCESS, 0)),
+    shell:
+        STAGE
+
+
+rule fit_plane:
+    input:
+        lambda wildcards: PLANES[wildcards.name].path,
+    output:
+        CALIBRATION + "/plane.nc",
+    log:
+        RUN + "/logs/calibrations/{name}/plane.log",
+    wildcard_constraints:
+        name=among(PLANES),
+    params:
+        **chosen("plane", lambda wildcards: PLANES[wildcards.name]),
+    resources:
+        **sized(),
+    shell:
+        CALL + " --out {output:q}" + LOGGED
+
+
+rule gravity:
+    input:
+        COMPARISON + "/redshift_survey.nc",
+        rules.linear_power.output,
+    output:
+        COMPARISON + "/gravity.nc",
+    log:
+        RUN + "/logs/growth/{name}/gravity.log",
+    wildcard_constraints:
+        name=among([name for name, entry in COMPARISONS.items() if entry.redshift_survey]),
+    params:
+        **stage("gravity", SETTINGS.gravity),
+    resources:
+        **sized(needs.mesh_need(round(2 * SETTINGS.gravity.radius / SETTINGS.gravity.cell) + 20, held=100, stored=5)),
+    shell:
+        STAGE
+
+
+rule density_grid:
+    input:
+        lambda wildcards: COMPARISONS[wildcards.name].density_grid.path,
+    output:
+        COMPARISON + "/gravity.nc",
+    log:
+        RUN + "/logs/growth/{name}/gravity.log",
+    wildcard_constraints:
+        name=among([name for name, entry in COMPARISONS.items() if entry.density_grid]),
+    params:
+        **chosen("density_grid", lambda wildcards: COMPARISONS[wildcards.name].density_grid),
+    resources:
+        **sized(needs.mesh_need(256, held=40, stored=5)),
+    shell:
+        CALL + " --out {output:q}" + LOGGED
+
+
+rule compare:
+    input:
+        COMPARISON + "/distances.nc",
+        COMPARISON + "/gravity.nc",
+        rules.linear_power.output,
+    output:
+        COMPARISON + "/growth.nc",
+    log:
+        RUN + "/logs/growth/{name}/growth.log",
+    wildcard_constraints:
+        name=among(COMPARISONS),
+    params:
+        **stage("growth", SETTINGS.growth),
+    resources:
+        **sized(needs.Need(4 * needs.PROCESS, 0), 10),
+    shell:
+        STAGE
+
+
+rule draw_growth:
+    input:
+        rules.compare.output,
+    output:
+        multiext(COMPARISON + "/{view}", ".pdf", ".png"),
+    log:
+        RUN + "/logs/growth/{name}/draw_{view}.log",
+    wildcard_constraints:
+        name=among(COMPARISONS),
+        view=one_of(GROWTH_VIEWS),
+    params:
+        code=lambda w: [code_hash(f"pecvel.figures.{module}") for module in (f"growth_{w.view}", "render")],
+    resources:
+        **sized(),
+    shell:
+        "pecvel draw growth_{wildcards.view} {input:q} {output:q}" + LOGGED
+
+
+rule growth_ensemble:
+    input:
+        drawn("growth_bias"),
+
+
+rule growth_initial_conditions:
+    input:
+        rules.linear_power.output,
+    output:
+        temp(GROWTH_BOX + "/initial_conditions.nc"),
+    log:
+        GROWTH_BOX + "/initial_conditions.log",
+    params:
+        **stage(
+            "initial_conditions",
+            InitialSettings(particles=GROWTH_MOCKS.particles, box=GROWTH_MOCKS.box),
+            seed=SETTINGS.seed,
+        ),
+    resources:
+        **sized(GROWTH_NEED),
+    shell:
+        STAGE
+
+
+# The priorities finish one box before the next begins, which frees its temporary files.
+rule growth_simulation:
+    input:
+        rules.growth_initial_conditions.output,
+    output:
+        temp(GROWTH_BOX + "/snapshot.nc"),
+    log:
+        GROWTH_BOX + "/simulation.log",
+    params:
+        **stage("simulation"),
+    priority: 1
+    resources:
+        **sized(GROWTH_NEED),
+    shell:
+        STAGE
+
+
+rule growth_mocks:
+    input:
+        rules.growth_simulation.output,
+        rules.linear_power.output,
+    output:
+        GROWTH_BOX + "/fsigma8.nc",
+    log:
+        GROWTH_BOX + "/fsigma8.log",
+    params:
+        **stage(
+            "growth_mocks",
+            GROWTH_MOCKS,
+            seed=SETTINGS.seed,
+            gravity=SETTINGS.gravity.model_dump(exclude={"mag_limit"}) | {"mag_limit": None},
+            growth=SETTINGS.growth.model_dump(exclude={"scan"}),
+        ),
+    priority: 2
+    resources:
+        **sized(needs.Need(GROWTH_NEED.memory + 2 * needs.PROCESS, 0), 5 + GROWTH_MOCKS.observers),
+    shell:
+        STAGE
+
+
+rule growth_bias:
+    input:
+        collect(
+            rules.growth_mocks.output,
+            ensemble_seed=range(SETTINGS.seed, SETTINGS.seed + SETTINGS.growth_boxes),
+        ),
+    output:
+        RUN + "/figures/growth_bias.nc",
+    log:
+        RUN + "/logs/growth_bias.log",
+    params:
+        **stage("growth_bias"),
+    resources:
+        **sized(),
+    shell:
+        STAGE

@@ -82,6 +82,8 @@ rule claims:
         rules.fig5.output,
         rules.tracer_density.output,
         rules.fig6.output,
+        # The ensemble is too slow for the default target, so it counts only once it is there.
+        [path for path in [RUN + "/figures/growth_bias.nc"] if Path(path).exists()],
     output:
         RUN + "/claims.nc",
     log:

@@ -28,6 +28,7 @@ def run(
     fig5: xr.Dataset,
     tracer_density: xr.Dataset,
     fig6: xr.Dataset,
+    growth_bias: xr.Dataset | None = None,
     *,
     seed: int,
 ) -> xr.Dataset:
@@ -42,7 +43,7 @@ def run(
             *velocities.claims(tables),
             *toy_model.claims(toy),
             *filters.claims(fig5, tracer_density),
-            *velocities.summary_claims(),
+            *velocities.summary_claims(growth_bias),
             *appendices.claims(fig6, settings.galaxies, stream(seed, "appendix claims")),
         ]
     )

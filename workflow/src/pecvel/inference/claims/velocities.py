@@ -52,16 +52,27 @@ def claims(tables: xr.Dataset) -> Iterator[Claim]:
     yield _bayesian_limit()
 
 
-def summary_claims() -> Iterator[Claim]:
-    """The claims of section 8."""
+def summary_claims(growth_bias: xr.Dataset | None = None) -> Iterator[Claim]:
+    """The claims of section 8; that on the growth rate, if the mock ensemble has been run."""
     quantity = "crossover distance for 250 km/s and 10% errors [Mpc/h]"
     yield Claim("crossover", "§8", quantity, "=", 15, computed(crossover_distance(250, 0.1)), 0.5)
-    yield untested(
-        "growth_rate_unbiased",
-        "§8, App. C",
-        "velocity-gravity comparisons at redshift positions give an unbiased growth rate",
-        "needs a large ensemble of mock surveys",
+    yield _growth_rate(growth_bias)
+
+
+def _growth_rate(ensemble: xr.Dataset | None) -> Claim:
+    name, section = "growth_rate_unbiased", "§8, App. C"
+    quantity = "fractional bias of fσ8 with galaxies at their redshifts"
+    if ensemble is None:
+        return untested(name, section, quantity, "needs the target growth_ensemble")
+    at = ensemble.attrs
+    default = ensemble.sel(smoothing=at["default_smoothing"])
+    best = stored(default, "bias", strategy=at["default_method"])
+    note = (
+        f"{at['observers']} mock observers, smoothing {at['default_smoothing']:g} Mpc/h; "
+        f"the method {at['default_method']} has {best.value:+.3f} ± {best.error:.3f}"
     )
+    bias = stored(default, "bias", strategy="redshift")
+    return Claim(name, section, quantity, "=", 0, bias, note=note)
 
 
 def wave_response(wavelength: float, sigma_v: float, beta: float = 0.5) -> float:

@@ -1,0 +1,109 @@
+"""The velocity-gravity comparison, its ensemble and its routes."""
+
+import numpy as np
+import pytest
+import xarray as xr
+
+from pecvel import growth as calls
+from pecvel import storage
+from pecvel.catalogs.export import write_csv
+from pecvel.catalogs.schema import directions, make_catalog
+from pecvel.cosmology.distances import comoving_distance, velocity_response
+from pecvel.errors import InputError
+from pecvel.fields.gravity.grid import Gravity
+from pecvel.figures.render import render
+from pecvel.inference.claims.velocities import summary_claims
+from pecvel.inference.growth.methods import METHODS
+from pecvel.stages import gravity, growth, growth_bias
+from sky import public
+from support import refusal, succeeds
+
+QUICK = growth.Settings(scan=False)
+
+
+def test_an_injected_flow_comes_back(surveys, grid, linear_power):
+    rng, flow = np.random.default_rng(1), np.array([300.0, -200.0, 0.0])
+    cz = surveys[0]["cz_cmb"].values
+    sky = surveys[0].isel(galaxy=(cz > 2000) & (cz < 10_000))
+    cz, toward = sky["cz_cmb"].values, directions(sky)
+    s = comoving_distance(cz, 0.3111)
+    v = 0.6 * Gravity(grid).radial_velocity(toward, s) + toward @ flow + rng.normal(0, 120, len(s))
+    d = s * np.exp(-velocity_response(cz, 0.3111) * v / s) * (1 + cz / 299792.458) / 0.73
+    mu = 5 * np.log10(d) + 25 + rng.normal(0, 0.05, len(s))
+    table = make_catalog(glon=sky["glon"], glat=sky["glat"], cz_cmb=cz, mu=mu, mu_err=0.05)
+    found = growth.run(QUICK, table, grid.assign_attrs(from_redshifts=0), linear_power)
+    assert found["beta"] / grid["beta"] == pytest.approx(0.6, abs=0.04)
+    np.testing.assert_allclose(found["external_flow"], flow, atol=20)
+    assert found["H0"] == pytest.approx(73, abs=0.3)
+    assert found["sigma_v"] == pytest.approx(120, abs=12)
+
+
+def test_the_assumed_growth_rate_hardly_matters(surveys, grid, linear_power):
+    wrong = linear_power.assign(growth_rate=0.7 * linear_power["growth_rate"])
+    other = gravity.run(gravity.Settings(), surveys[1], wrong)
+    right, shifted = (growth.run(QUICK, surveys[0], g, linear_power) for g in (grid, other))
+    assert abs(right["fsigma8"] - 0.424) < 3 * right["fsigma8_error"] < 0.3
+    assert shifted["fsigma8"] / right["fsigma8"] == pytest.approx(1, abs=0.06)
+
+
+def test_a_fit_without_the_means_is_refused(surveys, grid, linear_power):
+    catalog = surveys[0]
+    cases = {
+        "too few": (catalog.isel(galaxy=slice(60)), grid),
+        "within the density grid": (catalog, grid.assign_coords(x=grid["x"] + 1000)),
+        "predicts no flow": (catalog, grid.assign(velocity=0 * grid["velocity"])),
+        "galaxy-sigma8": (catalog, grid.assign(galaxy_sigma8=np.nan)),
+        "Malmquist": (catalog.assign_attrs(relation="corrected"), grid),
+        "selection correction": (catalog.assign_attrs(relation="forward"), grid),
+    }
+    for message, inputs in cases.items():
+        with pytest.raises(InputError, match=message):
+            growth.run(QUICK, *inputs, linear_power)
+
+
+def test_the_ensemble_reaches_the_claims_and_a_figure(tmp_path):
+    rng, dims = np.random.default_rng(2), ("observer", "strategy", "smoothing")
+    centre = np.where(np.array(list(METHODS)) == "redshift", 0.32, 0.4)[:, None]
+    boxes = [
+        xr.Dataset(
+            {
+                "fsigma8": (dims, rng.normal(centre, 0.04, (50, len(METHODS), 1))),
+                "fsigma8_error": (dims, np.full((50, len(METHODS), 1), 0.02)),
+                "true_fsigma8": 0.4,
+            },
+            {"strategy": list(METHODS), "smoothing": [20.0]},
+            {"default_method": "redshift-space", "default_smoothing": 20.0, "cz_min": 2000.0},
+        )
+        for _ in range(8)
+    ]
+    found = growth_bias.run(growth_bias.Settings(), *boxes)
+    np.testing.assert_allclose(found["error_ratio"], 0.5, rtol=0.12)
+    *_, claim = summary_claims(found)
+    assert claim.measured.value == pytest.approx(-0.2, abs=0.015)
+    assert claim.verdict == "not reproduced"
+    render("growth_bias", found, [tmp_path / "bias.png"])
+    assert (tmp_path / "bias.png").stat().st_size > 10_000
+
+
+def test_the_command_agrees_with_the_stages(tmp_path, surveys, grid, linear_power):
+    write_csv(surveys[0], tmp_path / "d.csv")
+    storage.write(surveys[1], tmp_path / "z.nc")
+    line = ("growth", "d.csv", "--redshift-survey", "z.nc", "--out", "g.nc", "--no-scan")
+    succeeds("pecvel", *line, "--figures", "f", cwd=tmp_path)
+    found, expected = (
+        storage.read(tmp_path / "g.nc"),
+        growth.run(QUICK, surveys[0], grid, linear_power),
+    )
+    assert found["fsigma8"] == pytest.approx(float(expected["fsigma8"]), abs=0.01)
+    assert all({"units", "long_name"} <= found[name].attrs.keys() for name in found.data_vars)
+    assert (tmp_path / "f/velocities.png").exists()
+    assert "either" in refusal("pecvel", "growth", "d.csv", "--out", "x.nc", cwd=tmp_path)
+
+
+def test_cf3_against_2mrs_agrees_with_lilow_and_nusser(linear_power):
+    survey = calls.read(public("2mrs/2MRS_group_member_catalog.dat"))
+    catalog = calls.read(public("cf3/CF3_group_catalog.dat"))
+    grid = gravity.run(gravity.Settings(), survey, linear_power)
+    found = growth.run(growth.Settings(smoothing=15, scan=False), catalog, grid, linear_power)
+    assert found["fsigma8"] == pytest.approx(0.367, abs=0.060)
+    assert np.all(abs(found["external_flow"] - [95, -172, 28]) < [61, 70, 63])

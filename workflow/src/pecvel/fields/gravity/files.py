@@ -1,0 +1,147 @@
+"""A user's grid of the density contrast: NetCDF, FITS or .npy."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+from scipy import fft
+
+from pecvel import storage
+from pecvel.catalogs.reading.formats import is_netcdf
+from pecvel.errors import InputError
+from pecvel.fields.gravity.grid import AXES, gravity_dataset
+from pecvel.indicators.checks import Array
+from pecvel.mesh.grid import Real
+from pecvel.units import HUBBLE
+
+SIDES = (8, 320)
+"""The fewest and most nodes along an axis."""
+_BETA = 0.5
+"""A typical value, so that the fit starts near its answer."""
+_UNITS = ("", "mpc/h", "h-1mpc", "h^-1mpc", "mpch-1")
+
+Axes = Sequence[Array] | None
+
+
+def read_gravity(
+    path: str | os.PathLike[str],
+    cell: float | None = None,
+    galaxy_sigma8: float | None = None,
+    reach: float | None = None,
+    noise_power: float = 1000.0,
+) -> xr.Dataset:
+    """The `gravity_dataset` of a file; one that pecvel wrote is returned as it is.
+
+    `cell` [Mpc/h] centres a grid that states no geometry on the observer. Beyond `reach` [Mpc/h]
+    it holds no data. `noise_power` [(Mpc/h)³] is the white noise of its density. Without
+    `galaxy_sigma8` the grid can serve as n(r), but gives no growth rate.
+    """
+    file = Path(path)
+    try:
+        if is_netcdf(file):
+            with storage.read(file) as stored:
+                if "information" in stored and "galaxy_sigma8" in stored:
+                    if cell or galaxy_sigma8 or reach:
+                        raise InputError("it states its own cell, reach and galaxy_sigma8")
+                    return stored.load()
+                density, axes = _netcdf(stored)
+        else:
+            density, axes = _npy(file) if file.suffix.lower() == ".npy" else _fits(file)
+        axes = _checked(density, axes, cell)
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+    except (OSError, ValueError, EOFError, TypeError) as error:
+        raise InputError(f"cannot read {file} as a NetCDF, FITS or .npy grid: {error}") from None
+    x, y, z = np.ix_(*axes)
+    known = np.sqrt(x**2 + y**2 + z**2) <= (reach or np.inf)
+    density = np.where(known, density, 0).astype(np.float32)
+    velocity = linear_velocity(density, [axis[1] - axis[0] for axis in axes], _BETA)
+    sigma8 = (galaxy_sigma8 or np.nan, 0.0)
+    grid = gravity_dataset(axes, density, velocity, known / noise_power, _BETA, sigma8)
+    return grid.assign_attrs({"reach": reach} if reach else {})
+
+
+def linear_velocity(density: Real, spacing: Sequence[float], beta: float) -> Real:
+    """v [km/s], of shape (3, *density.shape), with ∇·v = −H0 β δ and the mean density outside."""
+    shape = [fft.next_fast_len(2 * n, real=True) for n in density.shape]
+    k = [2 * np.pi * fft.fftfreq(n, h) for n, h in zip(shape, spacing, strict=True)]
+    k[2] = abs(k[2][: shape[2] // 2 + 1])
+    waves = np.ix_(*(along.astype(np.float32) for along in k))
+    potential = fft.rfftn(density, shape)
+    potential /= np.maximum(sum(along**2 for along in waves), 1e-20)
+    potential[0, 0, 0] = 0
+    kept = tuple(slice(n) for n in density.shape)
+    parts = (fft.irfftn(1j * along * potential, shape)[kept].copy() for along in waves)
+    return HUBBLE * beta * np.stack(list(parts))
+
+
+def _check_frame(units: Sequence[str], frame: str) -> None:
+    if any(unit.lower().replace(" ", "") not in _UNITS for unit in units):
+        raise InputError(f"its coordinates must be in Mpc/h, not {', '.join(sorted(set(units)))}")
+    if frame.lower() != "galactic":
+        raise InputError(f"its axes must be Galactic, not {frame}")
+
+
+def _netcdf(stored: xr.Dataset) -> tuple[Real, Axes]:
+    if "density" not in stored or set(stored["density"].dims) != set(AXES):
+        raise InputError("it has no variable density(x, y, z)")
+    density = stored["density"].transpose(*AXES)
+    _check_shape(density.shape)
+    _check_frame(
+        [stored[x].attrs.get("units", "") for x in AXES], stored.attrs.get("axes", "galactic")
+    )
+    if not all(x in stored.coords for x in AXES):
+        return density.values, None
+    density = density.sortby(list(AXES))
+    return density.values, [density[x].values.astype(float) for x in AXES]
+
+
+def _npy(file: Path) -> tuple[Real, Axes]:
+    return np.load(file, mmap_mode="r"), None
+
+
+def _fits(file: Path) -> tuple[Real, Axes]:
+    from astropy.io import fits
+
+    with fits.open(file) as parts:
+        image = next((part for part in parts if part.header.get("NAXIS") == 3), None)
+        if image is None:
+            raise InputError("it has no three-dimensional image")
+        header = image.header
+        _check_shape(image.shape)
+        # FITS counts its axes from the fastest, and its pixels from 1.
+        density, numbers = np.array(image.data.T, np.float32), (1, 2, 3)
+    turned = any(str(header.get(f"CTYPE{i}", "")).upper().startswith("SG") for i in numbers)
+    frame = "supergalactic" if turned else "galactic"
+    _check_frame([header.get(f"CUNIT{i}", "") for i in numbers], frame)
+    if not all(f"{key}{i}" in header for key in ("CDELT", "CRPIX") for i in numbers):
+        return density, None
+    return density, [
+        header.get(f"CRVAL{i}", 0) + (np.arange(n) + 1 - header[f"CRPIX{i}"]) * header[f"CDELT{i}"]
+        for i, n in zip(numbers, density.shape, strict=True)
+    ]
+
+
+def _check_shape(shape: Sequence[int]) -> None:
+    if len(shape) != 3 or not SIDES[0] <= min(shape) <= max(shape) <= SIDES[1]:
+        raise InputError(f"it needs three axes of {SIDES[0]} to {SIDES[1]} nodes, not {shape}")
+
+
+def _checked(density: Real, axes: Axes, cell: float | None) -> Sequence[Array]:
+    """The node coordinates [Mpc/h] of a grid that is fit for use."""
+    _check_shape(density.shape)
+    if axes is not None and cell:
+        raise InputError("it states its own geometry; leave out --grid-cell")
+    if axes is None:
+        if not cell:
+            raise InputError("it states no geometry; give the side of a cell with --grid-cell")
+        axes = [cell * (np.arange(n) - (n - 1) / 2) for n in density.shape]
+    if not all(x[1] > x[0] and np.allclose(np.diff(x), x[1] - x[0], rtol=1e-3) for x in axes):
+        raise InputError("its coordinates must rise in equal steps")
+    if not np.isfinite(density).all():
+        raise InputError("it has values that are not finite; put 0 where the density is unknown")
+    if density.min() >= 0:
+        raise InputError("it is nowhere negative, so it is no contrast δ; subtract 1 from n/n̄")
+    return axes

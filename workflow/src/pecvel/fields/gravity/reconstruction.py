@@ -1,0 +1,116 @@
+"""The real-space density and its linear velocity, Wiener filtered from a redshift survey."""
+
+from dataclasses import replace
+
+import numpy as np
+import xarray as xr
+
+from pecvel.cosmology.power import Spectrum
+from pecvel.fields.gravity.clustering import Clustering, measure_clustering
+from pecvel.fields.gravity.counts import Counts, count_survey
+from pecvel.fields.gravity.grid import gravity_dataset
+from pecvel.fields.wiener.field import Field
+from pecvel.fields.wiener.operators import Sightlines
+from pecvel.fields.wiener.prior import Prior
+from pecvel.fields.wiener.solver import Data, Nuisance, Posterior
+from pecvel.indicators.checks import Array
+from pecvel.storage import described
+from pecvel.units import HUBBLE
+
+NONLINEAR_POWER = 300.0
+"""White power [(Mpc/h)³] of the matter that drives no linear flow: the halo model's one-halo
+term, roughly. It acts as noise, and keeps dense clusters from ruling the map."""
+_TOLERANCE = 1.0
+"""Of the solver. The whitened counts have a norm of several hundred."""
+
+
+def radial_trend(r: Array) -> Nuisance:
+    """An unknown offset and tilt of the density at distances `r`: the mean density's error."""
+    return Nuisance(np.vander(r / r.max(), 2), 0.3)
+
+
+def redshift_space_data(counts: Counts, prior: Prior, bias: Array, dispersion: float) -> Data:
+    """Each observed cell's N/N̄ − 1 = b δ − ∂(r² n̄ V)/∂r / (H0 r² n̄), with `bias` by shell.
+
+    Two nodes stand for the cell's depth and the random `dispersion` [Mpc/h] together.
+    """
+    cells, seen = counts.cells, counts.observed
+    r, b, expected = cells.distance[seen], bias[cells.shell[seen]], counts.expected[seen]
+    half = np.minimum(np.sqrt(cells.depth[seen] ** 2 / 12 + dispersion**2), r / 2)
+    side = np.array([-1, 1])
+    nodes = r[:, None] + half[:, None] * side
+    flux = nodes**2 * counts.mean_density(nodes)
+    velocity = -side * flux / (2 * HUBBLE * half * flux.mean(axis=1))[:, None]
+    operator = Sightlines(
+        prior,
+        cells.direction[seen],
+        nodes.ravel(),
+        velocity=velocity.ravel(),
+        density=np.repeat(b / 2, 2),
+        start=2 * np.arange(len(r) + 1),
+    )
+    variance = 1 / expected + b**2 * NONLINEAR_POWER / cells.volume[seen]
+    data = Data(operator, counts.number[seen] / expected - 1, variance)
+    return data.marginalising(trend=radial_trend(r))
+
+
+def gravity_of(
+    survey: xr.Dataset,
+    power: Spectrum,
+    growth_rate: float,
+    omega_m: float,
+    *,
+    radius: float,
+    cell: float,
+    mag_limit: float | None,
+    dispersion: float,
+) -> xr.Dataset:
+    """The `gravity_dataset` of a redshift survey to `radius`, with nodes `cell` apart [Mpc/h].
+
+    `dispersion` [km/s] is the random motion that is left after groups are collapsed.
+    """
+    counts = count_survey(survey, omega_m, radius, cell, mag_limit)
+    radius, smear = float(counts.cells.edges[-1]), dispersion / HUBBLE
+    x = cell * np.arange(-np.ceil(radius / cell), np.ceil(radius / cell) + 1)
+    prior = Prior(power, growth_rate, x[-1] + 1e-3, cell, depth=1.1 * radius)
+
+    def solve(sample: Counts) -> tuple[Clustering, Field]:
+        found = measure_clustering(sample, power, growth_rate, smear)
+        data = redshift_space_data(sample, prior, found.by_shell, smear)
+        return found, Posterior(prior, data, _TOLERANCE).mean.field
+
+    # Luminosities from redshifts follow the flow, which would pass for luminosity bias.
+    shift = solve(counts)[1].radial_velocity(counts.position) / HUBBLE
+    nearer = np.clip(1 - shift / np.linalg.norm(counts.position, axis=1), 0.5, 2)
+    clustering, field = solve(replace(counts, luminosity=counts.luminosity * nearer**2))
+    return _stored(counts, clustering, field, x)
+
+
+def _stored(counts: Counts, clustering: Clustering, field: Field, x: Array) -> xr.Dataset:
+    velocity, density = field.on_grid(x)
+    bias, sigma8 = clustering.bias, field.prior.power.sigma(8)
+    grid = gravity_dataset(
+        (x, x, x),
+        bias * density,
+        velocity,
+        _information(counts, clustering, x),
+        beta=field.prior.growth_rate / bias,
+        galaxy_sigma8=(bias * sigma8, clustering.error * sigma8),
+    )
+    r = (counts.cells.edges[1:] + counts.cells.edges[:-1]) / 2
+    return (
+        grid.assign(
+            mean_density=described("shell", counts.mean_density(r), "(h/Mpc)^3", "galaxies seen"),
+            bias=described("shell", clustering.by_shell, "1", "linear bias of those galaxies"),
+        )
+        .assign_coords(shell=described("shell", r, "Mpc/h", "distance"))
+        .assign_attrs(reach=counts.cells.edges[-1], from_redshifts=1, galaxies=len(counts.cell))
+    )
+
+
+def _information(counts: Counts, clustering: Clustering, x: Array) -> Array:
+    """1/(noise power of the galaxy density) [(h/Mpc)³] on the cube; 0 where nothing was seen."""
+    cells = counts.cells
+    signal = counts.expected / cells.volume * clustering.by_shell[cells.shell] ** 2
+    information = signal / (1 + signal * NONLINEAR_POWER) / clustering.bias**2
+    return cells.on_cube(information, x)

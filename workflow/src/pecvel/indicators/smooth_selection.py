@@ -1,0 +1,32 @@
+"""A counted selection function, smoothed so that its slope can be used."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.polynomial import Polynomial
+
+from pecvel.indicators.checks import Array
+from pecvel.indicators.selection import selection_from_counts
+
+_STEPS, _DEGREE = 40, 5
+
+
+@dataclass(frozen=True)
+class SmoothSelection:
+    """ln S as a polynomial in ln d, continued as a power law beyond the range that was counted."""
+
+    log_selection: Polynomial
+
+    def __call__(self, d: Array) -> Array:
+        log_d = np.log(d)
+        inside = np.clip(log_d, *self.log_selection.domain)
+        slope = np.minimum(self.log_selection.deriv()(inside), 0)
+        return np.exp(self.log_selection(inside) + slope * (log_d - inside))
+
+
+def smooth_selection(d: Array, mag: Array, mag_limit: float) -> SmoothSelection:
+    """S(d) by F/T (eq B2), up to a constant, from luminosity distances and magnitudes."""
+    edges = np.geomspace(*np.quantile(d, [max(0.01, 30 / len(d)), 0.99]), _STEPS)
+    counted = selection_from_counts(d, mag, mag_limit, edges).selection
+    seen = counted > 0
+    return SmoothSelection(Polynomial.fit(np.log(edges[seen]), np.log(counted[seen]), _DEGREE))

@@ -1,0 +1,34 @@
+"""Maximum likelihood for a few parameters and many independent objects."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.optimize import minimize
+
+from pecvel.errors import InputError
+from pecvel.indicators.checks import Array
+
+_STEP = 1e-5
+
+
+def jacobian(function: Callable[[Array], Array], at: Array, step: float = _STEP) -> Array:
+    """The derivatives, of shape (output, parameter), by central differences."""
+    steps = step * np.eye(len(at))
+    return np.transpose([function(at + h) - function(at - h) for h in steps]) / (2 * step)
+
+
+def maximise(terms: Callable[[Array], Array], start: Array, what: str) -> tuple[Array, Array]:
+    """The parameters at which the sum of log-likelihood `terms` peaks, and their covariance.
+
+    The covariance is the sandwich estimate, which holds for weighted terms and for an imperfect
+    model. Parameters should be of order one. `what` names the fit if it fails.
+    """
+    with np.errstate(all="ignore"):
+        best = minimize(lambda p: -terms(p).mean(), start, method="BFGS", tol=1e-6).x
+        scores = jacobian(terms, best)
+        curvature = -jacobian(lambda p: jacobian(terms, p).sum(axis=0), best, 10 * _STEP)
+    if np.isfinite(curvature).all() and np.linalg.eigvalsh(curvature)[0] > 0:
+        inverse, slope = np.linalg.inv(curvature), scores.sum(axis=0)
+        if slope @ inverse @ slope < 0.1:
+            return best, inverse @ scores.T @ scores @ inverse
+    raise InputError(f"the fit of {what} did not converge; check the columns and the cuts")

@@ -1,0 +1,68 @@
+"""The growth rate, from measured distances against a gravity grid."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field
+
+from pecvel.settings import Model
+from pecvel.stages.base import stage
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+Method = Literal[
+    "redshift-space", "marginalised", "redshift", "hybrid", "distance", "mean-distance"
+]
+FIGURES = ("velocities", "scan")
+"""Each is drawn from this stage's result by `pecvel.figures.growth_<name>`."""
+SMOOTHINGS, CUTS = (5.0, 10.0, 15.0, 20.0, 25.0, 30.0), (1000.0, 2000.0, 3000.0, 4000.0, 5000.0)
+
+
+class Settings(Model):
+    """A velocity-gravity comparison."""
+
+    method: Method = "redshift-space"
+    """Where a galaxy is put, and what is predicted there. docs/growth.md has the bias of each."""
+    smoothing: float = Field(default=20.0, ge=0, le=50)
+    """Standard deviation of the Gaussian that picks the scales to compare [Mpc/h]."""
+    cz_min: float = Field(default=2000.0, ge=0)
+    """Lowest CMB-frame redshift of the distance catalogue [km/s]."""
+    cz_max: float = Field(default=16_000.0, gt=0)
+    """Its highest [km/s]."""
+    scan: bool = True
+    """Whether to repeat the fit by every method, and over smoothings and redshift cuts."""
+
+
+@stage
+def run(
+    settings: Settings, table: xr.Dataset, grid: xr.Dataset, power: xr.Dataset, *, name: str = ""
+) -> xr.Dataset:
+    """`fsigma8`, `fsigma8_error` and `external_flow(component)`; docs/growth.md lists the rest."""
+    from typing import get_args
+
+    from pecvel.catalogs.preparation import prepare
+    from pecvel.cosmology.power import Spectrum
+    from pecvel.fields.gravity.grid import Gravity
+    from pecvel.inference.growth import results
+    from pecvel.inference.growth.comparison import Comparisons
+
+    s, gravity, omega_m = settings, Gravity(grid), float(power.attrs["omega_m"])
+    spectrum, rate = Spectrum(power["k"].values, power["power"].values), float(power["growth_rate"])
+
+    def above(cz_min: float) -> Comparisons:
+        return Comparisons(
+            prepare(table.load(), omega_m, cz_min, s.cz_max), gravity, spectrum, rate
+        )
+
+    comparisons = above(s.cz_min)
+    result = results.main_result(comparisons, s.method, s.smoothing)
+    if s.scan:
+        result.update(results.by_method(comparisons, get_args(Method), s.smoothing))
+        result.update(results.scan(above, s.method, CUTS, SMOOTHINGS))
+    return result.assign_attrs(
+        {f"fit_{key}": getattr(s, key) for key in ("method", "smoothing", "cz_min", "cz_max")},
+        dropped=comparisons.catalog.attrs["dropped"],
+        prior_fsigma8=rate * spectrum.sigma(8),
+    )

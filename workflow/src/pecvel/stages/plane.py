@@ -1,0 +1,33 @@
+"""The Fundamental Plane of a table with physical radii and no positions."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from pecvel.settings import Model
+from pecvel.stages.base import stage
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+class Settings(Model):
+    """A table of log_radius, log_brightness and log_dispersion."""
+
+    path: str
+    """The table."""
+    columns: dict[str, str | int] = {}  # noqa: RUF012
+    """The column name, or position from 1, of each role."""
+    error_correlation: float = Field(default=-0.95, ge=-1, le=1)
+    """Correlation of the errors of radius and brightness, which come from one profile fit."""
+
+
+@stage
+def run(settings: Settings, *, name: str = "") -> xr.Dataset:
+    """`a`, `b`, `c` and `scatter` over `form`, with their errors."""
+    from pecvel.catalogs.reading.plane_table import read_plane_table
+    from pecvel.inference.calibration.plane import fit_plane
+
+    return fit_plane(read_plane_table(settings.path, settings.columns), settings.error_correlation)
