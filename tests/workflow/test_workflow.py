@@ -1,6 +1,7 @@
 """The whole workflow, small, from a copy of the project whose code the tests may edit."""
 
 import base64
+import html
 import json
 import re
 
@@ -76,7 +77,8 @@ def test_the_report_holds_every_figure_and_caption_the_claims_and_the_provenance
     for path in (project.results / "figures").glob("*.png"):
         assert f"(figures/{path.stem})</figcaption>" in page
         assert base64.b64encode(path.read_bytes()).decode() in page.replace("\\n", "")
-    assert json.dumps(docstring("pecvel.figures.fig5"))[1:-1] in page
+        caption = html.escape(docstring(f"pecvel.figures.{path.stem}"))
+        assert json.dumps(caption)[1:-1] in page
     with xr.open_dataset(project.results / "claims.nc") as claims:
         assert page.count("<tr>") > claims.sizes["claim"]
         assert f"<td>{claims.attrs['code_hash']}</td>" in page
@@ -103,7 +105,7 @@ def test_a_setting_reruns_exactly_what_it_affects(project, changes, rules):
     [
         ("figures/fig5", set(), {"fig5"}),
         ("cli", set(), set()),
-        ("mesh/spectra", {"validation"}, {"validation"}),
+        ("mesh/spectra", {"validation"}, {"validation", "survey_maps"}),
         (
             "fields/distant_filter",
             {"wiener", "fig4", "fig5", "tracer_density"},
