@@ -26,7 +26,8 @@ class SmoothSelection:
 
 def smooth_selection(d: Array, mag: Array, mag_limit: float) -> SmoothSelection:
     """S(d) by F/T (eq B2), up to a constant, from luminosity distances and magnitudes."""
-    edges = np.geomspace(*np.quantile(d, [max(0.01, 30 / len(d)), 0.99]), _STEPS)
+    near, far = np.quantile(d, [max(0.01, 30 / len(d)), 0.99])
+    edges = np.geomspace(near, far, _STEPS)
     counted = selection_from_counts(d, mag, mag_limit, edges).selection
     seen = counted > 0
     return SmoothSelection(Polynomial.fit(np.log(edges[seen]), np.log(counted[seen]), _DEGREE))
