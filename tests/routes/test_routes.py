@@ -108,11 +108,12 @@ def test_conda_for_each_job(source, reference, tmp_path):
     project = Project(source, tmp_path / "work", QUICK)
     project.environment["CONDA_CHANNELS"] = "conda-forge"
     project.run("--sdm", "conda")
-    python = next(project.work.glob(".snakemake/conda/*/bin/python"))
-    library = shell(python, "-c", "import netCDF4; print(netCDF4.__hdf5libversion__)").strip()
-    # Every NetCDF file names the library that wrote it.
-    for path in project.results.rglob("*.nc"):
-        assert f"hdf5={library}".encode() in path.read_bytes(), path
+    # Python notes the files that it imports, and a job's log keeps them.
+    project.environment["PYTHONVERBOSE"] = "1"
+    project.run("results/quick/toy.nc", "--force", "--sdm", "conda")
+    imports = (project.results / "logs/toy.log").read_text()
+    assert str(project.work / ".snakemake/conda") in imports
+    assert str(BIN.parent / "lib") not in imports
     assert_agrees(project.work, reference)
 
 
