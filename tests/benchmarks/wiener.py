@@ -1,4 +1,4 @@
-"""The survey Wiener filter, catalogue to mean map, beside flip plus Cholesky and at larger sizes."""
+"""The survey Wiener filter, catalogue to mean map: beside flip plus Cholesky, and at scale."""
 
 import argparse
 import sys
@@ -58,10 +58,8 @@ def timed(folder, count, estimator):
 def ours(folder, count, estimator):
     cost = measure(sys.executable, __file__, "--one", folder, count, estimator)
     seconds, iterations = cost.output.split()
-    print(
-        f"{count:9,} {estimator:16}{float(seconds):8.2f} s{cost.memory / 1e9:7.2f} GB{iterations:>5} iterations",
-        flush=True,
-    )
+    print(f"{count:9,} {estimator:16}{float(seconds):8.2f} s{cost.memory / 1e9:7.2f} GB", end="")
+    print(f"  {iterations} iterations", flush=True)
     return float(seconds)
 
 

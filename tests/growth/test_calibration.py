@@ -51,8 +51,6 @@ def test_tully_fisher_comes_back(snapshot, linear_power, relation):
 @pytest.mark.parametrize("relation", ["inverse", "forward"])
 def test_the_plane_comes_back(snapshot, linear_power, relation):
     table, galaxies = observed(snapshot, "plane")
-    # The mock's angles are those at the luminosity distance.
-    table["log_radius"] = table["log_radius"] + 2 * np.log10(1 + table["cz_cmb"] / 299792.458)
     if relation == "forward":
         true = galaxies.population.plane("forward")
         truth = {"slope": true.b, "brightness_slope": true.a, "scatter": true.scatter}

@@ -129,12 +129,11 @@ def test_wild_outliers_are_flagged_and_left_out(survey, estimator):
     assert abs(found.H0 - H0) < 3 * found.H0_error
 
 
-def test_an_uneven_depth_is_pointed_out_to_the_estimators_that_it_misleads(survey):
-    even = survey[0]
-    uneven = even.isel(galaxy=(even.glat > 0) | (even.cz_cmb < 3500))
-    for table, cautioned in ((even, False), (uneven, True)):
-        found = solve(table, estimator="distance", sigma_v=200, cell=16)
-        assert ("caution" in summary(found)) == cautioned
+def test_a_selection_that_misplaces_the_distance_scale_is_refused(survey):
+    """A cut on measured distance is no selection S(r), so no inferred one can describe it."""
+    cut = survey[0].isel(galaxy=survey[0].mu < survey[0].mu.median())
+    with pytest.raises(InputError, match="cannot get this catalogue's selection"):
+        solve(cut, estimator="mean-distance", sigma_v=200, cell=16)
 
 
 def test_log_ratios_give_no_h0(survey):

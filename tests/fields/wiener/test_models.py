@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from pecvel.catalogs.mock import shallower_half
+from pecvel.cosmology.frames import even_directions
 from pecvel.errors import InputError
 from pecvel.fields.wiener.models import ESTIMATORS, data_model
 from pecvel.fields.wiener.prior import Prior
@@ -10,7 +12,6 @@ from pecvel.fields.wiener.solver import Nuisance, Posterior
 from pecvel.fields.wiener.survey import Survey, survey_depth
 from pecvel.indicators.conditional import true_given_observed
 from pecvel.indicators.prior import UNIFORM, DistancePrior
-from pecvel.inference.scoring.target import spread_directions
 
 RNG = np.random.default_rng(0)
 OBSERVABLE = [name for name, estimator in ESTIMATORS.items() if not estimator.needs_truth]
@@ -48,8 +49,21 @@ def test_a_redshift_cut_with_no_velocities_gives_no_flow(survey_of, still_survey
     catalog = still_survey(1_500_000, 1, indicator, cz_max=9000.0, scale=150.0, sigma_v=0.0)
     survey = survey_of(catalog)
     field = Posterior(survey.prior, data_model(name, survey, RNG).data).mean.field
-    shells = [field.radial_velocity(r * spread_directions(200)).mean() for r in (30, 50, 70, 85)]
+    shells = [field.radial_velocity(r * even_directions(200)).mean() for r in (30, 50, 70, 85)]
     np.testing.assert_allclose(shells, 0, atol=60)
+
+
+@pytest.mark.parametrize("name", ["mean-distance", "modified", "coupled"])
+def test_a_shallower_half_of_the_sky_is_not_taken_for_a_flow(survey_of, still_survey, name):
+    even = still_survey(600_000)
+    uneven = shallower_half(even, 10.5)
+
+    def flow(survey):
+        return Posterior(survey.prior, data_model(name, survey, RNG).data).mean.field.bulk_flow(60)
+
+    assert len(survey_of(even).parts()) == 1
+    one_selection = flow(survey_of(uneven, selection=lambda r: np.exp(-r / 45)))
+    assert np.linalg.norm(flow(survey_of(uneven))) < np.linalg.norm(one_selection) / 2
 
 
 def test_the_selection_is_recovered_from_distances_alone():

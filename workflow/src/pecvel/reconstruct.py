@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from pecvel.errors import InputError
+from pecvel.growth import grid_gravity
 from pecvel.stages import linear_power, read_catalog
 from pecvel.stages import reconstruct as reconstruction
 
@@ -20,6 +21,7 @@ def reconstruct(
     preset: str | None = None,
     columns: Mapping[str, str | int] | None = None,
     cosmology: Mapping[str, Any] | None = None,
+    density_grid: str | os.PathLike[str] | None = None,
     seed: int = 1,
     **options: Any,
 ) -> xr.Dataset:
@@ -37,4 +39,5 @@ def reconstruct(
         catalog = read_catalog.run(read_catalog.Settings.parse(source))
     elif preset or columns:
         raise InputError("preset and columns describe a file; a Dataset has fixed names")
-    return reconstruction.run(settings, catalog, linear_power.run(universe), seed=seed)
+    grids = [grid_gravity(density_grid)] if density_grid else []
+    return reconstruction.run(settings, catalog, linear_power.run(universe), *grids, seed=seed)

@@ -149,6 +149,9 @@ def observe(
     rows = rows[np.isin(luminosity_distance[rows], seen.pop("true_distance"))]
     if not len(rows):
         raise InputError("the mock survey sees no galaxy; loosen its cuts")
+    if "log_radius" in seen:
+        # The survey put it at the luminosity distance; angles are set by the angular one.
+        seen["log_radius"] = seen["log_radius"] + 2 * np.log10(stretch[rows])
     glon, glat = sky_angles(direction[rows])
     catalog = make_catalog(
         tracers["id"][rows],

@@ -5,8 +5,7 @@ from typing import Any
 
 import click
 
-from pecvel.commands.options import EXISTING, FILE
-from pecvel.commands.reconstruct import FOLDER, _check_outputs, _columns
+from pecvel.commands.options import EXISTING, FILE, FOLDER, check_outputs, parse_columns
 from pecvel.errors import InputError
 
 _OF_SURVEY = ("survey_preset", "survey_column", "mag_limit", "radius")
@@ -44,7 +43,7 @@ def _gravity(
     if grid or not survey:
         raise InputError("give either --redshift-survey or --density-grid")
     _refuse(of_grid, "describes a density grid")
-    columns = _columns(of_survey.pop("survey_column", ()))
+    columns = parse_columns(of_survey.pop("survey_column", ()))
     table = calls.read(survey, of_survey.pop("survey_preset", None), columns)
     return calls.survey_gravity(table, cosmology=cosmology, **of_survey)
 
@@ -88,8 +87,8 @@ def growth(catalog: Path, out: Path, column: tuple[str, ...], **options: Any) ->
     views = [view for view in FIGURES if folder and (view != "scan" or given.get("scan", True))]
     drawn = {view: [folder / f"{view}.{suffix}" for suffix in ("pdf", "png")] for view in views}
     outputs = [out, *filter(None, [grid_out]), *(path for pair in drawn.values() for path in pair)]
-    _check_outputs([catalog, *filter(None, [survey, grid, configfile])], outputs)
-    table = calls.read(catalog, preset, _columns(column))
+    check_outputs([catalog, *filter(None, [survey, grid, configfile])], outputs)
+    table = calls.read(catalog, preset, parse_columns(column))
     gravity = _gravity(survey, grid, given, cosmology)
     result = calls.growth(table, gravity, cosmology=cosmology, **given)
     storage.write(result, out)
@@ -128,14 +127,14 @@ def calibrate(
 
     given = _given(options)
     of_plane = _taken(given, ("error_correlation",))
-    _check_outputs([catalog, *filter(None, [options["configfile"]])], [out])
+    check_outputs([catalog, *filter(None, [options["configfile"]])], [out])
     if plane_only:
         _refuse(given, "does not go with --plane-only")
-        result = calls.fit_plane(catalog, columns=_columns(column), **of_plane)
+        result = calls.fit_plane(catalog, columns=parse_columns(column), **of_plane)
     else:
         _refuse(of_plane, "needs --plane-only")
         cosmology = _cosmology(given.pop("configfile", None))
-        table = calls.read(catalog, given.pop("preset", None), _columns(column))
+        table = calls.read(catalog, given.pop("preset", None), parse_columns(column))
         result = calls.calibrate(table, cosmology=cosmology, **given)
     storage.write(result, out)
     click.echo((plane_summary if plane_only else calibration_summary)(result))

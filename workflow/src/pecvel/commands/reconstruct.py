@@ -1,39 +1,11 @@
 """`pecvel reconstruct`, and the hidden commands that the rules for real catalogues call."""
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import click
 
-from pecvel.commands.options import EXISTING, FILE
-from pecvel.errors import InputError
-
-FOLDER = click.Path(file_okay=False, path_type=Path)
-
-
-def _columns(pairs: tuple[str, ...]) -> dict[str, str]:
-    columns: dict[str, str] = {}
-    for pair in pairs:
-        role, equals, name = pair.partition("=")
-        if not equals:
-            raise InputError(f"--column takes ROLE=NAME, such as cz_cmb=Vcmb, not {pair!r}")
-        if columns.setdefault(role, name) != name:
-            raise InputError(f"--column gives {role} twice; keep one")
-    return columns
-
-
-def _check_outputs(inputs: list[Path], outputs: list[Path]) -> None:
-    """Refuse now what would lose a file, or fail only after minutes of work."""
-    taken = [path.resolve() for path in inputs]
-    for path in outputs:
-        if path.resolve() in taken:
-            raise InputError(f"{path} would overwrite an input or another output; rename it")
-        taken.append(path.resolve())
-        try:
-            tempfile.TemporaryFile(dir=next(p for p in taken[-1].parents if p.exists())).close()
-        except OSError as error:
-            raise InputError(f"cannot write {path}: {error.strerror}") from None
+from pecvel.commands.options import EXISTING, FILE, FOLDER, check_outputs, parse_columns
 
 
 def _figure_files(folder: Path | None) -> dict[str, list[Path]]:
@@ -61,6 +33,7 @@ def _figure_files(folder: Path | None) -> dict[str, list[Path]]:
 @click.option("--column", multiple=True, metavar="ROLE=NAME", help="Name a column; repeatable.")
 @click.option("--relation", help="inverse (default), forward, or corrected for Malmquist bias.")
 @click.option("--bias", type=float, help="Linear bias, for the coupled estimator; 1.")
+@click.option("--density-grid", type=EXISTING, help="n(r) for the modified estimator.")
 @click.option("--radius", type=float, help="Half-width of the map [Mpc/h]; 200.")
 @click.option("--cell", type=float, help="Side of a cell [Mpc/h]; 4.")
 @click.option("--folds", type=int, help="Cross-validation folds; 5, or 0 without realisations.")
@@ -86,12 +59,12 @@ def reconstruct(
 
     drawn = _figure_files(figures)
     outputs = [out, *filter(None, [fits]), *(path for paths in drawn.values() for path in paths)]
-    _check_outputs([catalog, *filter(None, [configfile])], outputs)
+    check_outputs([catalog, *filter(None, [configfile, options["density_grid"]])], outputs)
     given = {key: value for key, value in options.items() if value is not None}
     if configfile:
         settings = simulation_config(read_file(configfile), {})
         given = {"cosmology": settings.cosmology.model_dump(), "seed": settings.seed} | given
-    result = solve(catalog, columns=_columns(column), **given)
+    result = solve(catalog, columns=parse_columns(column), **given)
     storage.write(result, out)
     click.echo(summary(result))
     if fits:

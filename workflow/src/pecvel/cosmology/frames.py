@@ -32,10 +32,10 @@ def sky_angles(vectors: ArrayLike) -> tuple[Array, Array]:
 
 
 def even_directions(count: int) -> Array:
-    """Unit vectors, of shape (count, 3), that share the sky equally: a Fibonacci lattice."""
-    index = np.arange(count) + 0.5
-    latitude = np.degrees(np.arcsin(1 - 2 * index / count))
-    return unit_vectors(180 * (1 + np.sqrt(5)) * index, latitude)
+    """`count` unit vectors spread evenly over the sky, on a spiral from north to south."""
+    index = np.arange(count)
+    latitude = np.degrees(np.arcsin(1 - (2 * index + 1) / count))
+    return unit_vectors(180 * (3 - np.sqrt(5)) * index, latitude)
 
 
 @cache

@@ -18,7 +18,7 @@ _PANELS = {
 
 def draw(data: xr.Dataset) -> Figure:
     """One row for each estimator, the best first, and one colour for each survey."""
-    data = data.sortby(np.log(data["rms_error"]).mean("survey"))
+    data = data.sortby(data["rms_error"].prod("survey"))
     rows, surveys = np.arange(data.sizes["estimator"]), data["survey"].values
     figure = Figure(figsize=(PAGE_WIDTH, 0.33 * len(rows) + 1.3))
     panels = figure.subplots(1, 3, sharey=True)

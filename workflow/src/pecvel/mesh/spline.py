@@ -76,7 +76,7 @@ def along_axes(cube: Real, x: Real, y: Real, z: Real) -> Real:
     return whole
 
 
-def _span(used: NDArray[np.bool_]) -> slice:
+def _span(used: Any) -> slice:
     return slice(used.argmax(), len(used) - used[::-1].argmax())
 
 

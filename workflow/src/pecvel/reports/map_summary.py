@@ -7,8 +7,6 @@ from pecvel.catalogs.dropped import dropped_rows
 from pecvel.cosmology.frames import sky_angles, supergalactic_rotation
 
 _RADII = (25, 50, 100, 150)
-_UNEVEN = 1.8
-"""A contrast in depth beyond what clustering gives a survey with one selection."""
 
 
 def _plain(text: object) -> str:
@@ -65,11 +63,6 @@ def _calibration(data: xr.Dataset) -> list[str]:
     if "cv_chi2" in data:
         chi2, null, slope = (float(data[f"cv_{key}"]) for key in ("chi2", "chi2_no_flow", "slope"))
         lines.append(f"held out  χ² {chi2:.4f}, against {null:.4f} with no flow; slope {slope:.2f}")
-    if data.attrs["estimator"] not in ("hybrid", "redshift") and data["depth_contrast"] > _UNEVEN:
-        lines.append(
-            f"caution   the depth varies {float(data['depth_contrast']):.1f}-fold over the sky, "
-            "which this estimator takes for a flow; prefer hybrid"
-        )
     return lines
 
 

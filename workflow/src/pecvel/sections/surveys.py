@@ -1,7 +1,7 @@
 """The settings of mock surveys and the scoreboard."""
 
 import re
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
@@ -20,7 +20,7 @@ _REFERENCE = {
     "latitude_min": 0,
 }
 _DEEP = {"depth": 320, "cz_max": 30_000}
-_PRESETS = {
+_PRESETS: dict[str, dict[str, Any]] = {
     "2mtf": {
         "galaxies": 2000,
         "indicator": "forward",

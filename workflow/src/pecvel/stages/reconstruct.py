@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 
+from pecvel.errors import InputError
 from pecvel.settings import Model
 from pecvel.stages.base import stage
 
@@ -70,27 +71,38 @@ class Settings(Model):
 
 @stage
 def run(
-    settings: Settings, table: xr.Dataset, power: xr.Dataset, *, seed: int, name: str = ""
+    settings: Settings,
+    table: xr.Dataset,
+    power: xr.Dataset,
+    grid: xr.Dataset | None = None,
+    *,
+    seed: int,
+    name: str = "",
 ) -> xr.Dataset:
     """The map; docs/reconstruct.md lists its variables."""
     from pecvel.catalogs.preparation import prepare
     from pecvel.cosmology.power import Spectrum
+    from pecvel.fields.gravity.grid import Gravity
     from pecvel.inference.reconstruction import result, statistics
     from pecvel.inference.reconstruction.fit import Method, fit
     from pecvel.streams import stream
 
     s, omega_m = settings, float(power.attrs["omega_m"])
     catalog = prepare(table.load(), omega_m, s.cz_min, s.cz_max, s.relation)
+    density = None
+    if grid is not None:
+        if s.estimator != "modified":
+            raise InputError("a density grid is the n(r) of --estimator modified alone")
+        density = Gravity(grid).on_axes(result.rotation(s.axes))
     fitted = ~catalog["outlier"].values
     found = fit(
         result.turned(catalog.isel(galaxy=fitted), s.axes),
         Spectrum(power["k"].values, power["power"].values),
         float(power["growth_rate"]),
-        Method(s.estimator, s.sigma_v, s.bias, s.radius, s.cell),
+        Method(s.estimator, s.sigma_v, s.bias, s.radius, s.cell, density),
         stream(seed, "fit"),
     )
     variables = statistics.calibration(found) | statistics.catalog_flows(found, s.realizations > 0)
-    variables["depth_contrast"] = statistics.depth_contrast(catalog)
     variables |= result.field_variables(
         found, s.axes, s.smoothing, s.realizations, stream(seed, "realisations")
     )

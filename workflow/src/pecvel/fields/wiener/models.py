@@ -12,6 +12,7 @@ from numpy.random import Generator
 from pecvel.catalogs.schema import column
 from pecvel.errors import InputError
 from pecvel.fields.placements import PLACEMENTS, place
+from pecvel.fields.wiener.model import Model, joined
 from pecvel.fields.wiener.monopole import with_redshift_monopole
 from pecvel.fields.wiener.operators import Sightlines
 from pecvel.fields.wiener.sightlines import Weights
@@ -22,32 +23,6 @@ from pecvel.units import HUBBLE
 
 _NEAREST_LOGARITHM = 3.0
 """The redshift coordinate [Mpc/h] below which ln s means nothing, as s is mostly velocity."""
-
-
-class Model(NamedTuple):
-    """The data, whose first rows are the galaxies, and how those respond to the distance scale.
-
-    If every measured distance is too long by a small factor e^x, a datum falls by x·`leverage`.
-    """
-
-    data: Data
-    leverage: Array
-    shells: Array | None = None
-    """The matrix that makes any further rows from the galaxies' data at fixed s."""
-    along: Array | None = None
-
-    def zero_points(self, member: Array) -> Array:
-        """The templates of x in all rows, for each column of `member` (galaxy, zero point)."""
-        if self.shells is None or self.along is None:
-            return -self.leverage[:, None] * member
-        shells = self.shells @ (self.leverage[:, None] * member)
-        return -np.vstack([self.along[:, None] * member, shells])
-
-    def templates(self, per_galaxy: Array) -> Array:
-        """The nuisance templates of all rows, for shifts (galaxy, term) of s − d [Mpc/h]."""
-        if self.shells is None:
-            return per_galaxy
-        return np.vstack([per_galaxy, self.shells @ per_galaxy])
 
 
 def _ordinary(survey: Survey, at: Array, values: Array, variance: Array, leverage: Array) -> Model:
@@ -138,25 +113,28 @@ def coupled(survey: Survey, rng: Generator) -> Model:
     along = _along_sightlines(survey, weights, survey.bias)
     placed, at = data_model("hybrid", survey, rng), _placed("hybrid", survey, rng)[1]
     data, shells = with_redshift_monopole(along.data, weights, placed.data, at)
-    return Model(data, placed.leverage, shells, along.leverage)
+    return Model(data, along.leverage, shells * placed.leverage)
 
 
 class Estimator(NamedTuple):
-    """A data model, and whether it reads a mock's truth."""
+    """A data model, and whether it reads a mock's truth or needs a selection function."""
 
     model: Callable[[Survey, Generator], Model]
     needs_truth: bool = False
+    needs_selection: bool = False
 
 
 ESTIMATORS = {
     "hybrid": Estimator(_with_measured_distance("hybrid")),
     "redshift": Estimator(_with_measured_distance("redshift")),
     "distance": Estimator(_with_measured_distance("distance")),
-    "mean-distance": Estimator(_with_inferred_distance("mean-distance", 1)),
-    "sampled-distance": Estimator(_with_inferred_distance("sampled-distance", 2)),
-    "modified": Estimator(modified),
-    "coupled": Estimator(coupled),
-    "first-order-coupled": Estimator(first_order_coupled),
+    "mean-distance": Estimator(_with_inferred_distance("mean-distance", 1), needs_selection=True),
+    "sampled-distance": Estimator(
+        _with_inferred_distance("sampled-distance", 2), needs_selection=True
+    ),
+    "modified": Estimator(modified, needs_selection=True),
+    "coupled": Estimator(coupled, needs_selection=True),
+    "first-order-coupled": Estimator(first_order_coupled, needs_selection=True),
     "true": Estimator(at_true_distance, needs_truth=True),
 }
 
@@ -165,4 +143,7 @@ def data_model(name: str, survey: Survey, rng: Generator) -> Model:
     """The data of the estimator called `name`."""
     if name not in ESTIMATORS:
         raise InputError(f"unknown estimator {name!r}; choose from {', '.join(ESTIMATORS)}")
-    return ESTIMATORS[name].model(survey, rng)
+    model, _, needs_selection = ESTIMATORS[name]
+    if not needs_selection or len(parts := survey.parts()) == 1:
+        return model(survey, rng)
+    return joined([model(survey.only(rows), rng) for rows in parts], parts)

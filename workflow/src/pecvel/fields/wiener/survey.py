@@ -10,6 +10,7 @@ from pecvel.catalogs.schema import column, directions
 from pecvel.cosmology.distances import comoving_distance, velocity_response
 from pecvel.errors import InputError
 from pecvel.fields.placements import Assumptions
+from pecvel.fields.wiener.parts import Rows, parts_of_equal_depth
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.selection import fit_selection
 from pecvel.fields.wiener.sightlines import REACH, DensityField, Weights, cut_offset
@@ -21,6 +22,7 @@ from pecvel.units import HUBBLE
 
 _NODES_APART = 1.4
 """Along a line of sight, in cells: about half the shortest wave of the prior."""
+_SAMPLED_DIRECTIONS = 500
 
 
 def survey_depth(catalog: xr.Dataset) -> float:
@@ -83,7 +85,27 @@ class Survey:
             return geometry
         if self.selection:
             return replace(geometry, selection=self.selection)
-        return fit_selection(*self._distances, geometry)
+        # The counts show S times the density, so a density that is given is divided out.
+        fitted = fit_selection(*self._distances, replace(geometry, density=self._mean_density))
+        return replace(fitted, density=None)
+
+    def _mean_density(self, r: Array) -> Array:
+        """n(r), averaged over the directions of a sample of the galaxies."""
+        if self.density is None:
+            return np.ones_like(r)
+        sample = self.direction[:: max(len(self.direction) // _SAMPLED_DIRECTIONS, 1)]
+        values = self.density((r[:, None, None] * sample).reshape(-1, 3))
+        return np.maximum(np.reshape(values, (len(r), -1)), 1e-3).mean(axis=1)
+
+    def parts(self) -> list[Rows]:
+        """The rows of each part of the catalogue for which a selection is to be inferred."""
+        if self.selection or self.catalog.attrs["relation"] != "inverse":
+            return [np.arange(len(self.direction))]
+        return parts_of_equal_depth(self.direction, self._distances[0])
+
+    def only(self, rows: Rows) -> "Survey":
+        """The survey of some of the galaxies."""
+        return replace(self, catalog=self.catalog.isel(galaxy=rows))
 
     @cached_property
     def radial_prior(self) -> DistancePrior:

@@ -11,6 +11,7 @@ from pecvel.cosmology.power import Spectrum
 from pecvel.errors import InputError
 from pecvel.fields.placements import crossover_distance
 from pecvel.fields.wiener.prior import Prior
+from pecvel.fields.wiener.sightlines import DensityField
 from pecvel.fields.wiener.solver import Solution
 from pecvel.fields.wiener.survey import survey_depth
 from pecvel.indicators.checks import Array
@@ -27,6 +28,7 @@ FEWEST_OBJECTS = 10
 COARSE_CELL = 16.0
 """[Mpc/h]. Zero points and bulk flows depend on long waves, which such cells give cheaply."""
 _ON_MEASURED_DISTANCE = ("hybrid", "redshift", "distance")
+_SCALE_MISMATCH = 0.03
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Method:
     bias: float
     radius: float
     cell: float
+    density: DensityField | None = None
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,20 @@ def _depth(catalog: xr.Dataset, estimator: str, sigma_v: float) -> float:
     return max(1.01 * s.max(), 2 * d.max(initial=0))
 
 
+def _check_selection(problem: Problem, hybrid: Problem) -> None:
+    """Refuse a P(r|d) under which the distance scale is not the one found at fixed redshift."""
+    found, wanted = (p.posterior.mean.nuisances["zero_point"] for p in (problem, hybrid))
+    gap = np.abs(found - wanted)
+    if gap.max() > _SCALE_MISMATCH:
+        error = np.sqrt(np.diag(zero_point_covariance(hybrid)))
+        if np.any(gap > np.maximum(_SCALE_MISMATCH, 3 * error)):
+            raise InputError(
+                f"the {problem.estimator} estimator cannot get this catalogue's selection: what it "
+                f"infers moves the distance scale by {gap.max():.0%}, as happens where surveys of "
+                "different methods overlap; use hybrid or coupled, or one survey at a time"
+            )
+
+
 def fit(
     catalog: xr.Dataset,
     power: Spectrum,
@@ -117,7 +134,10 @@ def fit(
         sigma_v, error = dispersion.fit_dispersion(near, rng)
     offsets, coarse = start.posterior.mean.nuisances["zero_point"], prior(coarse_cell, sigma_v)
     problem = Problem(catalog, coarse, method.estimator, sigma_v, offsets, rng, method.bias)
+    problem = replace(problem, density=method.density)
     if method.estimator not in ("hybrid", "redshift"):
         problem = converge(problem)
+    if method.estimator not in _ON_MEASURED_DISTANCE and catalog.attrs["relation"] == "inverse":
+        _check_selection(problem, start)
     problem = converge(replace(problem, prior=prior(method.cell, sigma_v)))
     return Fit(problem, coarse, surveys, error)

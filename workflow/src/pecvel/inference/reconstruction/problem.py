@@ -8,8 +8,10 @@ import xarray as xr
 
 from pecvel.catalogs.schema import DIMENSION, column, variable
 from pecvel.errors import InputError
-from pecvel.fields.wiener.models import Model, data_model
+from pecvel.fields.wiener.model import Model
+from pecvel.fields.wiener.models import data_model
 from pecvel.fields.wiener.prior import Prior
+from pecvel.fields.wiener.sightlines import DensityField
 from pecvel.fields.wiener.solver import Data, Nuisance, Posterior, Solution
 from pecvel.fields.wiener.survey import Survey
 from pecvel.indicators.checks import Array
@@ -44,6 +46,7 @@ class Problem:
     offsets: Array
     rng: np.random.Generator
     bias: float = 1.0
+    density: DensityField | None = None
 
     @property
     def count(self) -> int:
@@ -56,7 +59,8 @@ class Problem:
         scale = np.exp(-self.offsets[self.catalog["survey_index"].values])
         names = ("distance", "corrected_distance")
         scaled = {name: variable(name, column(self.catalog, name) * scale) for name in names}
-        return Survey(self.catalog.assign(scaled), self.prior, self.sigma_v, self.bias)
+        catalog = self.catalog.assign(scaled)
+        return Survey(catalog, self.prior, self.sigma_v, self.bias, density=self.density)
 
     @cached_property
     def model(self) -> Model:
@@ -67,12 +71,7 @@ class Problem:
     def templates(self) -> Array:
         """The response [Mpc/h] of each row to each offset."""
         member = self.catalog["survey_index"].values[:, None] == np.arange(len(self.offsets))
-        templates = self.model.templates(-self.model.leverage[:, None] * member)
-        if self.model.shells is not None:
-            # These rows are at fixed d, where s holds the noise and so cannot be the leverage.
-            leverage = data_model("modified", self.survey, self.rng).leverage
-            templates[: self.count] = -leverage[:, None] * member
-        return templates
+        return self.model.zero_points(member)
 
     @cached_property
     def data(self) -> Data:

@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
-from pecvel.catalogs.schema import column, directions
-from pecvel.cosmology.frames import even_directions
+from pecvel.catalogs.schema import column
 from pecvel.indicators.checks import Array
 from pecvel.inference.reconstruction import flows
 from pecvel.inference.reconstruction.fit import Fit
@@ -46,14 +45,6 @@ def calibration(fit: Fit) -> Variables:
         "sigma_v_error": described((), fit.sigma_v_error, "km/s", "error of sigma_v, if fitted"),
         "chi2_per_object": described((), chi2, "1", "chi-squared under the prior and the noise"),
     }
-
-
-def depth_contrast(catalog: xr.Dataset) -> xr.Variable:
-    """The greatest median s among twelve patches of the sky over the least, if well sampled."""
-    s = np.maximum(column(catalog, "redshift_distance"), 1)
-    patch = np.argmax(directions(catalog) @ even_directions(12).T, axis=1)
-    depths = [np.median(s[patch == p]) for p in np.flatnonzero(np.bincount(patch) >= 50)] or [1]
-    return described((), max(depths) / min(depths), "1", "deepest over shallowest part of the sky")
 
 
 def distance_variance(reference: Problem) -> Array:

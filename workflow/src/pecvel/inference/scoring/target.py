@@ -7,6 +7,7 @@ import xarray as xr
 from scipy.ndimage import map_coordinates
 
 from pecvel.catalogs.truth import Neighbourhood, grid_of
+from pecvel.cosmology.frames import even_directions
 from pecvel.errors import InputError
 from pecvel.indicators.checks import Array
 from pecvel.mesh.grid import Real
@@ -18,13 +19,6 @@ _RADII_PER_SHELL, _DIRECTIONS, _PIXELS = 2, 400, 81
 
 Reader = Callable[[Array], Array]
 """The radial velocity [km/s] at points (n, 3) [Mpc/h]."""
-
-
-def spread_directions(count: int) -> Array:
-    """`count` unit vectors spread evenly over the sky, on a Fibonacci spiral."""
-    z, longitude = 1 - (2 * np.arange(count) + 1) / count, np.arange(count) * np.pi * (3 - 5**0.5)
-    across = np.sqrt(1 - z**2)
-    return np.stack([across * np.cos(longitude), across * np.sin(longitude), z], axis=1)
 
 
 def blurred(mesh: Real, spacing: float, smoothing: float) -> Real:
@@ -51,7 +45,7 @@ class Target:
         self._velocity = [self.around.cut(mesh) for mesh in truth["velocity"].values]
         self.shells = SHELL * (np.arange(round(radius / SHELL)) + 0.5)
         self._r = SHELL / _RADII_PER_SHELL * (np.arange(len(self.shells) * _RADII_PER_SHELL) + 0.5)
-        self._directions = spread_directions(_DIRECTIONS)
+        self._directions = even_directions(_DIRECTIONS)
         self.points = (self._r[:, None, None] * self._directions).reshape(-1, 3)
         self.pixels = np.linspace(-radius, radius, _PIXELS)
         self.truth = np.array([self.true_reader(s)(self.points) for s in smoothings])
