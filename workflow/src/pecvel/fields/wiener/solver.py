@@ -51,12 +51,12 @@ class Posterior:
 
     Iteration stops when the norm of the whitened residual is below `tolerance`. Any linear function
     of the field is then within half that many posterior standard deviations of its exact value.
-    The default is a thousandth of the noise in each row, and at most 0.2.
+    The default is 3 × 10⁻⁴ of the noise in each row, and at most 0.2.
     """
 
     def __init__(self, prior: Prior, data: Data, tolerance: float | None = None) -> None:
         self.prior, self.data = prior, data
-        self._tolerance = tolerance or min(1e-3 * len(data.values) ** 0.5, 0.2)
+        self._tolerance = tolerance or min(3e-4 * len(data.values) ** 0.5, 0.2)
         self._sigma = np.sqrt(positive("the noise variance", data.variance))
         finite("the data", data.values)
         terms = [term.templates * term.width for term in data.nuisances.values()]
