@@ -76,13 +76,19 @@ def test_a_launcher_that_does_not_give_the_ranks_is_refused(folder, launcher, ca
         (("--power-table", "absent.txt"), "absent.txt: No such file"),
         (("--box", 0.1), "give a wider power table"),
         (("--initial-conditions", "power.txt"), "--box is fixed by --initial-conditions"),
-        (("--out", "power.txt"), "would overwrite the input"),
-        (("--out", "power.txt/a.nc"), "cannot write in"),
+        (("--out", "power.txt"), "would overwrite an input"),
+        (("--out", "power.txt/a.nc"), "cannot write power.txt/a.nc"),
     ],
 )
 def test_bad_input_is_refused_before_any_work(folder, arguments, cause):
     assert cause in refusal("pecvel", *SMALL, "--out", "a.nc", *arguments)
     assert files(folder) == {"power.txt"}
+
+
+def test_a_settings_file_is_neither_overwritten_nor_missed_with_a_traceback(folder):
+    (folder / "my.yaml").write_text("seed: 2")
+    assert "overwrite" in refusal("pecvel", *SMALL, "--configfile", "my.yaml", "--out", "my.yaml")
+    assert "no settings file nope" in refusal("pecvel", "run", "--configfile", "my.yaml", "nope")
 
 
 def test_a_result_too_large_for_the_disk_is_refused(folder):

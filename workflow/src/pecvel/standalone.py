@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pecvel import launch, resources
-from pecvel.errors import InputError
 from pecvel.sections.simulation import SimulationConfig
 from pecvel.simulation.limits import check_ranks, most_ranks
 from pecvel.stages import initial_conditions, linear_power, simulation
@@ -29,19 +27,11 @@ def plan(settings: SimulationConfig, initial: Path | None, out: Path) -> int:
 
         with read(initial) as table:
             particles = lattice_side(table)
-    for source in (initial, settings.cosmology.power_table):
-        if source and out.resolve() == Path(source).resolve():
-            raise InputError(f"--out would overwrite the input {source}; choose another name")
     ranks = settings.ranks or min(launch.usable_cores(), most_ranks(particles))
     check_ranks(ranks, particles)
     need = resources.simulation_need(particles, settings.simulation.mesh_factor, ranks)
     resources.require_memory(need.memory, f"a simulation of {particles}³ particles")
     resources.require_disk(need.disk, out)
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out.parent).close()
-    except OSError as error:
-        raise InputError(f"cannot write in {out.parent}: {error.strerror}") from None
     return ranks
 
 

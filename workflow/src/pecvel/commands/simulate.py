@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from pecvel import launch
-from pecvel.commands.options import EXISTING, FILE
+from pecvel.commands.options import EXISTING, FILE, check_outputs
 from pecvel.commands.ranks import on_ranks
 from pecvel.errors import InputError
 
@@ -43,6 +43,8 @@ def simulate(out: Path, initial: Path | None, configfile: Path | None, **options
         flag = "--" + clash[0].replace("_", "-")
         raise InputError(f"{flag} is fixed by --initial-conditions; give one or the other")
     settings = simulation_config(read_file(configfile) if configfile else {}, given)
+    inputs = (initial, configfile, settings.cosmology.power_table)
+    check_outputs([Path(name) for name in inputs if name], [out])
     ranks = settings.ranks if launch.is_rank() else standalone.plan(settings, initial, out)
     launcher = settings.cluster.launcher
     on_ranks(ranks, launcher, out, lambda comm: standalone.simulate(settings, initial, out, comm))

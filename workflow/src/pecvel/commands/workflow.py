@@ -11,6 +11,7 @@ import click
 
 from pecvel.commands.options import FILE
 from pecvel.commands.ranks import on_ranks
+from pecvel.errors import InputError
 
 
 @click.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
@@ -24,10 +25,21 @@ def run(arguments: tuple[str, ...]) -> None:
     package = Path(__file__).parents[1]
     root = package / "packaged" if (package / "packaged").is_dir() else package.parents[2]
     given = [_packaged(argument, root) for argument in arguments]
+    _check_configfiles(given)
     # The user's own --cores comes later, and wins; a profile's would not.
     cores = [] if any(word.startswith("--profile") for word in given) else ["--cores", "all"]
     defaults = [*cores, "--snakefile", str(root / "Snakefile")]
     os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *defaults, *given])
+
+
+def _check_configfiles(arguments: list[str]) -> None:
+    """Snakemake answers a missing one with a traceback."""
+    option = ""
+    for word in arguments:
+        if word.startswith("-"):
+            option, _, word = word.partition("=")
+        if word and option in ("--configfile", "--configfiles") and not Path(word).is_file():
+            raise InputError(f"there is no settings file {word}; targets go before --configfile")
 
 
 def _packaged(argument: str, root: Path) -> str:

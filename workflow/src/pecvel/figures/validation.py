@@ -28,6 +28,7 @@ def draw(data: xr.Dataset) -> Figure:
     spectrum.set(xscale="log", yscale="log", ylabel=r"$P(k)$ [$h^{-3}\,\mathrm{Mpc}^3$]")
     spectrum.legend(loc="lower left")
     ratio.set(xlabel=r"$k$ [$h\,\mathrm{Mpc}^{-1}$]", ylabel=rf"$P/P_\mathrm{{{best}}}$")
+    ratio.tick_params(axis="x", which="minor", labelbottom=False)
     ratios = data["power"] / data[best]
     ratio.set_ylim(min(0.6, float(ratios.min()) - 0.1), max(1.4, float(ratios.max()) + 0.1))
 
