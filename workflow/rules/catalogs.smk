@@ -1,18 +1,16 @@
 # Real catalogues: table → checked catalogue → map → figures and FITS; and mocks that copy them
 
-import hashlib
-from importlib.resources import files
-
 from pecvel.errors import InputError
+from pecvel.reconstruct import map_need, map_size
 from pecvel.sections.catalogs import MapSettings, SourceSettings
+from pecvel.stages.density_grid import Settings as GridSettings
 from pecvel.stages.reconstruct import FIGURES as MAP_FIGURES
 
 CATALOGS = SETTINGS.catalogs
 CATALOG = RUN + "/catalogs/{name}"
 CF4 = "results/downloads/cf4"
+GRID_NEED = needs.mesh_need(256, held=40, stored=5)
 REPLICAS = [name for name, entry in CATALOGS.items() if entry.mocks]
-# The presets are data, so no code hash covers them.
-PRESETS_DIGEST = hashlib.sha256((files("pecvel") / "catalogs/reading/presets.toml").read_bytes()).hexdigest()
 
 with refusing():
     for name in set(REPLICAS) & set(SCORED):
@@ -34,17 +32,27 @@ def source_of(wildcards):
     return entry.part(SourceSettings).model_dump_json()
 
 
-def description_of(wildcards):
-    """The ReadMe that a fixed-width table is read by, if there is one."""
-    readme = Path(table_of(wildcards)).with_name("ReadMe")
-    return [str(readme)] if readme.is_file() and CATALOGS[wildcards.name].path else []
+def description_of(table):
+    """The ReadMe that a user's fixed-width table is read by, if there is one."""
+    readme = table and Path(table).with_name("ReadMe")
+    return [str(readme)] if readme and readme.is_file() else []
+
+
+def configured(entries, key, page):
+    """An input that refuses its target, once that is asked for, if it has no entries."""
+
+    def check(wildcards):
+        with refusing():
+            if not entries:
+                raise InputError(f"the config has no entry under {key}; {page} shows how to add one")
+        return []
+
+    return check
 
 
 def map_resources(wildcards):
     entry = CATALOGS[wildcards.name]
-    size = round(2 * entry.radius / entry.cell) + 20
-    minutes = 5 + (10 + entry.realizations) * (size / 120) ** 3 / 4
-    return sized(needs.mesh_need(size, held=100, stored=8), minutes)
+    return sized(map_need(entry), 5 + (10 + entry.realizations) * (map_size(entry) / 120) ** 3 / 4)
 
 
 def replica_arguments(wildcards):
@@ -54,6 +62,7 @@ def replica_arguments(wildcards):
 
 rule catalogs:
     input:
+        configured(CATALOGS, "catalogs", "docs/reconstruct.md"),
         collect(CATALOG + "/map.{suffix}", name=CATALOGS, suffix=["nc", "fits"]),
         collect(CATALOG + "/{view}.{suffix}", name=CATALOGS, view=MAP_FIGURES, suffix=["pdf", "png"]),
 
@@ -77,7 +86,7 @@ rule download_cf4:
 rule read_catalog:
     input:
         table_of,
-        description_of,
+        lambda wildcards: description_of(CATALOGS[wildcards.name].path),
     output:
         CATALOG + "/table.nc",
     log:
@@ -85,9 +94,27 @@ rule read_catalog:
     wildcard_constraints:
         name=among(CATALOGS),
     params:
-        **stage("read_catalog") | {"settings": source_of, "presets": PRESETS_DIGEST},
+        **stage("read_catalog") | {"settings": source_of},
     resources:
         **sized(),
+    shell:
+        CALL + " --out {output:q}" + LOGGED
+
+
+rule map_density:
+    input:
+        lambda wildcards: CATALOGS[wildcards.name].density_grid,
+    output:
+        CATALOG + "/density.nc",
+    log:
+        RUN + "/logs/catalogs/{name}/density.log",
+    wildcard_constraints:
+        name=among([name for name, entry in CATALOGS.items() if entry.density_grid]),
+    params:
+        **stage("density_grid")
+        | {"settings": lambda w: GridSettings(path=CATALOGS[w.name].density_grid).model_dump_json()},
+    resources:
+        **sized(GRID_NEED),
     shell:
         CALL + " --out {output:q}" + LOGGED
 
@@ -96,6 +123,7 @@ rule reconstruct:
     input:
         rules.read_catalog.output,
         rules.linear_power.output,
+        lambda w: [f"{RUN}/catalogs/{w.name}/density.nc"] if CATALOGS[w.name].density_grid else [],
     output:
         CATALOG + "/map.nc",
     log:

@@ -27,12 +27,14 @@ def raw_table(wildcards):
 
 rule calibrations:
     input:
+        configured(CALIBRATIONS | PLANES, "calibrations or planes", "docs/calibration.md"),
         collect(CALIBRATION + "/catalog.nc", name=CALIBRATIONS),
         collect(CALIBRATION + "/plane.nc", name=PLANES),
 
 
 rule growth:
     input:
+        configured(COMPARISONS, "comparisons", "docs/growth.md"),
         collect(COMPARISON + "/growth.nc", name=COMPARISONS),
         collect(COMPARISON + "/{view}.{suffix}", name=COMPARISONS, view=GROWTH_VIEWS, suffix=["pdf", "png"]),
 
@@ -40,6 +42,7 @@ rule growth:
 rule read_growth_table:
     input:
         lambda wildcards: raw_table(wildcards).path,
+        lambda wildcards: description_of(raw_table(wildcards).path),
     output:
         RUN + "/{part}/{name}/{table}.nc",
     log:
@@ -49,7 +52,7 @@ rule read_growth_table:
         name=among([*CALIBRATIONS, *COMPARISONS]),
         table="table|distances|redshift_survey",
     params:
-        **chosen("read_catalog", raw_table) | {"arguments": "{}", "presets": PRESETS_DIGEST},
+        **chosen("read_catalog", raw_table) | {"arguments": "{}"},
     resources:
         **sized(),
     shell:
@@ -77,6 +80,7 @@ rule calibrate:
 rule fit_plane:
     input:
         lambda wildcards: PLANES[wildcards.name].path,
+        lambda wildcards: description_of(PLANES[wildcards.name].path),
     output:
         CALIBRATION + "/plane.nc",
     log:
@@ -121,7 +125,7 @@ rule density_grid:
     params:
         **chosen("density_grid", lambda wildcards: COMPARISONS[wildcards.name].density_grid),
     resources:
-        **sized(needs.mesh_need(256, held=40, stored=5)),
+        **sized(GRID_NEED),
     shell:
         CALL + " --out {output:q}" + LOGGED
 

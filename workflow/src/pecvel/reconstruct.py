@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from pecvel import resources
 from pecvel.errors import InputError
 from pecvel.growth import grid_gravity
 from pecvel.stages import linear_power, read_catalog
@@ -13,6 +14,16 @@ from pecvel.stages import reconstruct as reconstruction
 
 if TYPE_CHECKING:
     import xarray as xr
+
+
+def map_size(settings: reconstruction.Settings) -> int:
+    """Nodes along a side of the map's mesh, with its margin."""
+    return round(2 * settings.radius / settings.cell) + 20
+
+
+def map_need(settings: reconstruction.Settings) -> resources.Need:
+    """The memory and disk that a reconstruction takes."""
+    return resources.mesh_need(map_size(settings), held=100, stored=8)
 
 
 def reconstruct(
@@ -34,6 +45,8 @@ def reconstruct(
     universe = linear_power.Settings.parse(cosmology or {})
     if seed < 0:
         raise InputError(f"the seed must not be negative, and is {seed}")
+    job = f"a map of radius {settings.radius:g} with a cell of {settings.cell:g} Mpc/h"
+    resources.require_memory(map_need(settings).memory, job)
     if isinstance(catalog, str | os.PathLike):
         source = {"path": os.fspath(catalog), "preset": preset, "columns": dict(columns or {})}
         catalog = read_catalog.run(read_catalog.Settings.parse(source))

@@ -55,6 +55,8 @@ def write_csv(catalog: xr.Dataset, path: str | os.PathLike[str]) -> None:
     with atomic(Path(path)) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         if (relation := catalog.attrs.get("relation", "inverse")) != "inverse":
             file.write(f"# relation: {relation}\n")
+        if "nominal_h" in catalog.attrs:
+            file.write(f"# nominal_h: {catalog.attrs['nominal_h']}\n")
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(columns)
         for start in range(0, len(columns["glon"]), CHUNK_ROWS):

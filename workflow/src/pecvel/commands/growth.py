@@ -79,21 +79,23 @@ def growth(catalog: Path, out: Path, column: tuple[str, ...], **options: Any) ->
     from pecvel import growth as calls
     from pecvel import storage
     from pecvel.reports.growth import growth_summary
-    from pecvel.stages.growth import FIGURES
+    from pecvel.stages.growth import FIGURES, Settings
 
     names = ("redshift_survey", "density_grid", "configfile", "gravity_out", "figures", "preset")
     survey, grid, configfile, grid_out, folder, preset = map(options.pop, names)
     given, cosmology = _given(options), _cosmology(configfile)
-    views = [view for view in FIGURES if folder and (view != "scan" or given.get("scan", True))]
+    of_gravity = _taken(given, _OF_SURVEY + _OF_GRID)
+    settings = Settings.parse(given)
+    views = [view for view in FIGURES if folder and (view != "scan" or settings.scan)]
     drawn = {view: [folder / f"{view}.{suffix}" for suffix in ("pdf", "png")] for view in views}
     outputs = [out, *filter(None, [grid_out]), *(path for pair in drawn.values() for path in pair)]
     check_outputs([catalog, *filter(None, [survey, grid, configfile])], outputs)
     table = calls.read(catalog, preset, parse_columns(column))
-    gravity = _gravity(survey, grid, given, cosmology)
-    result = calls.growth(table, gravity, cosmology=cosmology, **given)
-    storage.write(result, out)
+    gravity = _gravity(survey, grid, of_gravity, cosmology)
     if grid_out:
         storage.write(gravity, grid_out)
+    result = calls.growth(table, gravity, cosmology=cosmology, **given)
+    storage.write(result, out)
     click.echo(growth_summary(result))
     for view, paths in drawn.items():
         from pecvel.figures.render import render

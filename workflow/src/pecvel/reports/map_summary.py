@@ -48,7 +48,7 @@ def _objects(data: xr.Dataset) -> list[str]:
 
 def _calibration(data: xr.Dataset) -> list[str]:
     if np.isnan(data["H0"]):
-        lines = ["H0        not measured: log-distance ratios have no scale"]
+        lines = ["H0        not measured: the catalogue's distance scale is assumed"]
     else:
         hubble = _measured(data["H0"], data["H0_error"], 2)
         lines = [f"H0        {hubble} km/s/Mpc, without the error of the distance scale"]

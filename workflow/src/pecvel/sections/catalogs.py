@@ -1,9 +1,10 @@
 """The settings of real catalogues."""
 
-import re
+from typing import Self
 
-from pydantic import field_validator
+from pydantic import field_validator, model_validator
 
+from pecvel.sections.names import plain_names
 from pecvel.settings import Model
 from pecvel.stages.read_catalog import Settings as SourceSettings
 from pecvel.stages.reconstruct import Settings as MapSettings
@@ -15,6 +16,14 @@ class Catalog(MapSettings, SourceSettings):
 
     mocks: bool = True
     """Whether mocks that copy its selection and errors join the scoreboard."""
+    density_grid: str | None = None
+    """A file with the n(r) of the modified estimator."""
+
+    @model_validator(mode="after")
+    def _uses_its_grid(self) -> Self:
+        if self.density_grid and self.estimator != "modified":
+            raise ValueError("density_grid is the n(r) of the estimator modified alone")
+        return self
 
     def part(self, model: type[Model]) -> Model:
         """The settings of one stage."""
@@ -30,10 +39,4 @@ class CatalogsConfig(Model):
     """The folder on a server that holds Cosmicflows-4; null is that of CDS."""
     replica: ReplicaSettings = ReplicaSettings()
 
-    @field_validator("catalogs")
-    @classmethod
-    def _are_folder_names(cls, catalogs: dict[str, Catalog]) -> dict[str, Catalog]:
-        for name in catalogs:
-            if not re.fullmatch(r"\w[\w.+-]{0,99}", name):
-                raise ValueError(f"the name {name!r} may hold only letters, digits and _ . + -")
-        return catalogs
+    _catalog_names = field_validator("catalogs")(plain_names)

@@ -1,10 +1,10 @@
 """The settings of calibration and the growth rate."""
 
-import re
-from typing import Any, Self
+from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
+from pecvel.sections.names import plain_names
 from pecvel.settings import Model
 from pecvel.stages.calibration import Settings as CalibrationSettings
 from pecvel.stages.density_grid import Settings as GridSettings
@@ -43,6 +43,9 @@ class Comparison(Model):
     def _has_one_gravity(self) -> Self:
         if (self.redshift_survey is None) == (self.density_grid is None):
             raise ValueError("give either redshift_survey or density_grid")
+        grid = self.density_grid
+        if grid and grid.path.lower().endswith(".npy") and grid.galaxy_sigma8 is None:
+            raise ValueError("a .npy density_grid needs galaxy_sigma8 to give a growth rate")
         return self
 
 
@@ -61,9 +64,4 @@ class GrowthConfig(Model):
     growth: GrowthSettings = GrowthSettings()
     growth_mocks: MockSettings = MockSettings()
 
-    @field_validator("calibrations", "planes", "comparisons")
-    @classmethod
-    def _have_plain_names(cls, entries: dict[str, Any]) -> dict[str, Any]:
-        if odd := [name for name in entries if not re.fullmatch(r"\w[\w.+-]{0,99}", name)]:
-            raise ValueError(f"the name {odd[0]!r} may hold only letters, digits and _ . + -")
-        return entries
+    _entry_names = field_validator("calibrations", "planes", "comparisons")(plain_names)

@@ -1,11 +1,11 @@
 """The settings of mock surveys and the scoreboard."""
 
-import re
-from typing import Any, Self
+from typing import Any
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator
 
 from pecvel.errors import InputError
+from pecvel.sections.names import plain_names
 from pecvel.sections.simulation import SimulationConfig
 from pecvel.settings import Model
 from pecvel.stages.mock import Settings as MockSettings
@@ -72,12 +72,7 @@ class SurveysConfig(SimulationConfig):
     scores: ScoreSettings = ScoreSettings()
     scoreboard: Scoreboard = Scoreboard()
 
-    @model_validator(mode="after")
-    def _plain_names(self) -> Self:
-        for name in self.surveys:
-            if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", name):
-                raise ValueError(f"the survey name {name!r} may hold only letters, digits and _.-")
-        return self
+    _survey_names = field_validator("surveys")(plain_names)
 
     def survey(self, name: str) -> MockSettings:
         """One survey's settings, refused unless the simulation can hold it."""

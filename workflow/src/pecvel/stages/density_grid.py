@@ -24,8 +24,8 @@ class Settings(Model):
     """The galaxies' bias times the linear σ8, which turns β into fσ8."""
     reach: float | None = Field(default=None, gt=0)
     """Distance beyond which the grid holds no data [Mpc/h]; null trusts all of it."""
-    noise_power: float = Field(default=1000.0, gt=0)
-    """White noise of the density [(Mpc/h)³], about 1/n̄. It sets the error bars."""
+    noise_power: float | None = Field(default=None, gt=0)
+    """White noise of the density [(Mpc/h)³], about 1/n̄, which sets the error bars; null is 1000."""
 
 
 @stage

@@ -45,8 +45,8 @@ class Settings(Model):
     """How the distances were made; corrected means already Malmquist-corrected."""
     sigma_v: float | None = Field(default=None, ge=10, le=3000)
     """Random velocity beyond linear theory [km/s]; null fits it."""
-    bias: float = Field(default=1.0, gt=0, le=5)
-    """Linear bias of the objects, for the coupled estimator."""
+    bias: float | None = Field(default=None, gt=0, le=5)
+    """Linear bias of the objects, for the coupled estimator alone; null is 1."""
     smoothing: float = Field(default=5.0, ge=0, le=100)
     """Standard deviation of the Gaussian that smooths the map [Mpc/h]."""
     axes: Axes = "supergalactic"
@@ -66,6 +66,12 @@ class Settings(Model):
     def _has_training_data(self) -> Self:
         if self.folds == 1:
             raise ValueError("folds must be at least 2, or 0 for no cross-validation")
+        return self
+
+    @model_validator(mode="after")
+    def _uses_its_bias(self) -> Self:
+        if self.bias is not None and self.estimator != "coupled":
+            raise ValueError("bias is used by the estimator coupled alone; leave it out")
         return self
 
 
@@ -99,7 +105,7 @@ def run(
         result.turned(catalog.isel(galaxy=fitted), s.axes),
         Spectrum(power["k"].values, power["power"].values),
         float(power["growth_rate"]),
-        Method(s.estimator, s.sigma_v, s.bias, s.radius, s.cell, density),
+        Method(s.estimator, s.sigma_v, s.bias or 1.0, s.radius, s.cell, density),
         stream(seed, "fit"),
     )
     variables = statistics.calibration(found) | statistics.catalog_flows(found, s.realizations > 0)

@@ -26,6 +26,14 @@ from pecvel.units import LIGHT
 #: Fewer rows than this may crowd into a corner of the sky by chance.
 _SKY_SAMPLE = 20
 _PLAUSIBLE_H0 = (10, 500)
+#: The variables of a NetCDF catalogue that a row cannot do without, and what each gives.
+_NEEDED = {
+    "glon": "position",
+    "glat": "position",
+    "cz_cmb": "redshift",
+    "mu": "distance",
+    "mu_err": "distance error",
+}
 
 
 def read_catalog(
@@ -35,8 +43,8 @@ def read_catalog(
 
     It also has whichever of mu, mu_err [mag], id, group, survey and the raw observables the file
     gives. `columns` maps roles to column names, or to positions counted from 1, and overrides
-    `preset`. The attribute `dropped` counts lost rows by reason, as JSON. A NetCDF catalogue is
-    returned as it is.
+    `preset`. The attribute `dropped` counts lost rows by reason, as JSON. A NetCDF catalogue's
+    values pass the same checks, and a valid one is returned as it is.
     """
     file = Path(path)
     try:
@@ -61,7 +69,29 @@ def _netcdf(path: Path) -> xr.Dataset:
         if DIMENSION not in catalog.dims:
             raise InputError(f"this NetCDF file is no catalogue: it has no dimension {DIMENSION!r}")
         check_size(catalog.sizes[DIMENSION])
-        return catalog.load()
+        return _checked(catalog.load())
+
+
+def _checked(catalog: xr.Dataset) -> xr.Dataset:
+    """A stored catalogue without its missing-value codes; impossible values are refused."""
+    reasons: dict[str, np.ndarray] = {}
+    for role in (name for name in (*_NEEDED, *roles.OBSERVABLES) if name in catalog):
+        stored = catalog[role]
+        if stored.dims != (DIMENSION,) or stored.dtype.kind not in "iuf":
+            raise InputError(f"{role} must hold one number for each {DIMENSION}")
+        values = role_values(Column(role, "", stored.values.copy(), Rows({})), role)
+        if (missing := np.isnan(values)).any():
+            catalog[role] = stored.copy(data=values)
+            if role in _NEEDED:
+                reason = f"missing {_NEEDED[role]}"
+                reasons[reason] = missing | reasons.get(reason, False)
+    if "cz_cmb" in catalog and "mu" in catalog:
+        coded = impossible_redshift(catalog["cz_cmb"].values, catalog["mu"].values)
+        if coded.any():
+            reasons["missing redshift"] = coded | reasons.get("missing redshift", False)
+    catalog = drop(catalog, reasons) if reasons else catalog
+    _check_hubble_flow(catalog, "cz_cmb")
+    return catalog
 
 
 def _column(source: Source, rows: Rows, places: tuple[int, ...]) -> Column:
@@ -147,7 +177,7 @@ def _moduli(values: Mapping[str, Array], cz_cmb: Array) -> dict[str, Array]:
 
 def _check_hubble_flow(catalog: xr.Dataset, redshift: str) -> None:
     """Redshifts and distances that are each possible may still be in the wrong units."""
-    if "mu" not in catalog:
+    if "mu" not in catalog or "cz_cmb" not in catalog:
         return
     distance = distance_from_modulus(catalog["mu"].values)
     far = distance > 30

@@ -38,7 +38,7 @@ class Source:
     names: Sequence[str]
     units: Sequence[str]
     load: Callable[[Sequence[int]], Rows]
-    attrs: Mapping[str, str] = field(default_factory=dict)
+    attrs: Mapping[str, str | float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ _NUMBER = re.compile(r"[+\-−]?\.?\d[\d.:eE+\-hmsd°'′″]*")
 _RULE = re.compile(r"[\s,;|=+\-\"]*")
 _UNIT = re.compile(r"deg(rees?)?|rad|km ?[/.]? ?s(-1)?|m/s|mag|[Mk]pc|h:m:s|d:m:s", re.IGNORECASE)
 _RELATION = re.compile(r"#\s*relation:\s*(inverse|forward|corrected)\b")
+_NOMINAL_H = re.compile(r"#\s*nominal_h:\s*(\d*\.?\d+)")
 
 
 def _split(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
@@ -163,7 +164,15 @@ def delimited(lines: Sequence[str], known: Collection[str]) -> Source:
     ends = {*range(start, len(head)), *range(max(start, len(lines) - HEAD_LINES), len(lines))}
     unused = sum(_is_comment(lines[i]) or bool(_RULE.fullmatch(lines[i])) for i in ends)
     check_size(len(lines) - start - unused)
-    relation = _RELATION.search("".join(head[:start]))
-    declared = {"relation": relation[1]} if relation else {}
     body = _Body(lines, start, delimiter, len(names))
-    return Source(names, units or [""] * len(names), body.load, declared)
+    return Source(names, units or [""] * len(names), body.load, _declared("".join(head[:start])))
+
+
+def _declared(comments: str) -> dict[str, str | float]:
+    """The attributes that the lines above the data state."""
+    found: dict[str, str | float] = {}
+    if relation := _RELATION.search(comments):
+        found["relation"] = relation[1]
+    if nominal := _NOMINAL_H.search(comments):
+        found["nominal_h"] = float(nominal[1])
+    return found

@@ -7,6 +7,7 @@ import numpy as np
 from astropy import units
 
 from pecvel.catalogs.reading.cells import numbers
+from pecvel.catalogs.reading.roles import OBSERVABLES
 from pecvel.catalogs.reading.source import Column
 from pecvel.cosmology.distances import HIGHEST_REDSHIFT
 from pecvel.errors import InputError
@@ -20,6 +21,10 @@ class _Rule(NamedTuple):
     problem: str
     #: A code outside this range means "missing"; by default, one outside `valid` does.
     usual: tuple[float, float] | None = None
+    #: So does a code farther than this from the median, for a quantity with no fixed zero.
+    spread: float = np.inf
+    #: A median outside this range shows that the whole column is in another unit.
+    median: tuple[float, float] = (-np.inf, np.inf)
 
 
 _TINY = 1e-30
@@ -37,6 +42,10 @@ _Z = _Rule(
     "is not a redshift z; if its unit is km/s, declare it as cz_cmb or cz_helio",
 )
 _ERROR = _Rule("", (_TINY, np.inf), "is not a positive error; correct it or empty it", (-1, 8.9))
+_OTHER = _Rule("", (-np.inf, np.inf), "", (-8.9, 8.9))
+_LOGARITHM = _OTHER._replace(problem="is not a logarithm; give log10 of the quantity", spread=1.0)
+# A linewidth may be log10 W, near 2.4, or the paper's η, near 0.
+_SPEED = _LOGARITHM._replace(spread=0.5, median=(-1.5, 3.5))
 _RULES = {
     "ra": _LONGITUDE,
     "glon": _LONGITUDE,
@@ -46,9 +55,14 @@ _RULES = {
     "distance": _Rule("Mpc", (_TINY, 1e5), "is not a positive distance in Mpc", (_TINY, 5000)),
     "distance_err": _ERROR._replace(unit="Mpc", usual=(-1, 900)),
     "log_ratio": _Rule("", (-3, 3), "is not a log10 distance ratio; check the column"),
-    "mag": _Rule("", (-30, 40), "is not a magnitude; check the column", (_TINY, 40)),
+    "mag": _Rule(
+        "", (-30, 40), "is not an apparent magnitude; check the column", (_TINY, 40), median=(0, 40)
+    ),
+    "log_width": _SPEED,
+    "log_dispersion": _SPEED,
+    "log_radius": _LOGARITHM._replace(median=(-7, 3)),
+    "log_brightness": _LOGARITHM._replace(median=(-15, 15)),
 }
-_OTHER = _Rule("", (-np.inf, np.inf), "", (-8.9, 8.9))
 _NINES = [float("9" * n + "." + "9" * places) for n in range(1, 10) for places in range(5)]
 _CODES = np.array([0, -1, *_NINES, *np.negative(_NINES), -32768, -(2**31)], np.float32)
 _SPELLINGS = {"degrees": "deg", "degree": "deg", "°": "deg", "kms": "km/s", "mpc": "Mpc"}
@@ -90,6 +104,17 @@ def _piled_up(values: Array, coded: np.ndarray) -> np.ndarray:
     return piled
 
 
+def _far_from_bulk(column: Column, values: Array, coded: np.ndarray, rule: _Rule) -> np.ndarray:
+    """Where values lie beyond the rule's spread; a median in the wrong unit is refused."""
+    bulk = values[~coded & ~np.isnan(values)]
+    if not bulk.size:
+        return np.zeros(len(values), bool)
+    median = np.median(bulk)
+    if not rule.median[0] <= median <= rule.median[1]:
+        raise InputError(f"column {column.name} has the median {median:.4g}, which {rule.problem}")
+    return abs(values - median) > rule.spread
+
+
 def role_values(column: Column, role: str) -> Array:
     """A column in degrees, km/s, Mpc or magnitudes, as its role requires; NaN where missing."""
     rule = _rule(role)
@@ -102,7 +127,9 @@ def role_values(column: Column, role: str) -> Array:
         if rule is _LONGITUDE and not np.any(values[~coded] < 0):
             low = 0
         missing = coded & ((values < low) | (values > high))
-        if rule is _CZ or rule is _Z or role == "distance":
+        if role in OBSERVABLES:
+            missing |= coded & _far_from_bulk(column, values, coded, rule)
+        if rule is _CZ or rule is _Z or role == "distance" or np.isfinite(rule.spread):
             missing |= _piled_up(values, coded)
         values[missing] = np.nan
     column.refuse((values < rule.valid[0]) | (values > rule.valid[1]), rule.problem)

@@ -20,6 +20,8 @@ SIDES = (8, 320)
 """The fewest and most nodes along an axis."""
 _BETA = 0.5
 """A typical value, so that the fit starts near its answer."""
+_NOISE_POWER = 1000.0
+"""In (Mpc/h)³, for a grid whose own is not given."""
 _UNITS = ("", "mpc/h", "h-1mpc", "h^-1mpc", "mpch-1")
 
 Axes = Sequence[Array] | None
@@ -30,7 +32,7 @@ def read_gravity(
     cell: float | None = None,
     galaxy_sigma8: float | None = None,
     reach: float | None = None,
-    noise_power: float = 1000.0,
+    noise_power: float | None = None,
 ) -> xr.Dataset:
     """The `gravity_dataset` of a file; one that pecvel wrote is returned as it is.
 
@@ -43,8 +45,8 @@ def read_gravity(
         if is_netcdf(file):
             with storage.read(file) as stored:
                 if "information" in stored and "galaxy_sigma8" in stored:
-                    if cell or galaxy_sigma8 or reach:
-                        raise InputError("it states its own cell, reach and galaxy_sigma8")
+                    if cell or galaxy_sigma8 or reach or noise_power:
+                        raise InputError("it states its own cell, reach, noise and galaxy_sigma8")
                     return stored.load()
                 density, axes = _netcdf(stored)
         else:
@@ -59,7 +61,8 @@ def read_gravity(
     density = np.where(known, density, 0).astype(np.float32)
     velocity = linear_velocity(density, [axis[1] - axis[0] for axis in axes], _BETA)
     sigma8 = (galaxy_sigma8 or np.nan, 0.0)
-    grid = gravity_dataset(axes, density, velocity, known / noise_power, _BETA, sigma8)
+    information = known / (noise_power or _NOISE_POWER)
+    grid = gravity_dataset(axes, density, velocity, information, _BETA, sigma8)
     return grid.assign_attrs({"reach": reach} if reach else {})
 
 

@@ -8,12 +8,12 @@ import xarray as xr
 
 from pecvel.errors import InputError
 from pecvel.fields.gravity.grid import AXES
+from pecvel.inference.calibration.scale import hubble_scale
 from pecvel.inference.growth.amplitude import growth_of
 from pecvel.inference.growth.comparison import Comparisons
 from pecvel.inference.measures import with_error
 from pecvel.inference.widths import Measured
 from pecvel.storage import described, labels
-from pecvel.units import HUBBLE
 
 _UNFITTED = Measured(np.nan, np.nan)
 
@@ -38,7 +38,7 @@ def main_result(comparisons: Comparisons, method: str, smoothing: float) -> xr.D
     fit = one.fit(method, smoothing)
     growth, beta = growth_of(fit.amplitude, grid)
     terms, errors = one.free_terms(fit)
-    hubble = HUBBLE * catalog.attrs["h"] * np.exp(-terms[3])
+    hubble = hubble_scale(catalog.attrs) * np.exp(-terms[3])
     flow = np.c_[terms[:3], errors[:3]]
     variables = {
         **with_error("fsigma8", (), growth, "1", "growth rate times the linear sigma8"),

@@ -7,12 +7,12 @@ import xarray as xr
 
 from pecvel.catalogs.schema import column
 from pecvel.indicators.checks import Array
+from pecvel.inference.calibration.scale import hubble_scale
 from pecvel.inference.reconstruction import flows
 from pecvel.inference.reconstruction.fit import Fit
 from pecvel.inference.reconstruction.problem import Problem
 from pecvel.progress import track
 from pecvel.storage import described, labels
-from pecvel.units import HUBBLE
 
 Variables = dict[str, xr.Variable]
 
@@ -26,8 +26,7 @@ def calibration(fit: Fit) -> Variables:
     """H0 overall and by survey, σ_v and χ²."""
     problem, covariance = fit.problem, fit.offset_covariance
     offsets, attrs = fit.mean.nuisances["zero_point"], problem.catalog.attrs
-    # Log-distance ratios were given their scale by us, so they cannot measure it.
-    scale = np.nan if "nominal_h" in attrs else HUBBLE * attrs["h"]
+    scale = hubble_scale(attrs)
     share = 1 / np.diag(covariance) / np.sum(1 / np.diag(covariance))
     each, overall = scale * np.exp(-offsets), scale * np.exp(-share @ offsets)
     data, unit = problem.data, "km/s/Mpc"
