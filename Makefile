@@ -49,3 +49,5 @@ lock:
 
 benchmark: setup .venv-peers/installed
 	$(BIN)/python tests/benchmarks/simulation.py
+	$(BIN)/python tests/benchmarks/wiener.py
+	$(BIN)/python tests/benchmarks/theory.py

@@ -125,7 +125,10 @@ def board(observe, truth, linear_power):
     options = {"seed": 1, "survey": "reference", "misinform": True}
     catalogs = [observe(index, galaxies=20_000, **REFERENCE) for index in (0, 3, 5)]
     each = [scores.run(settings, catalog, truth, linear_power, **options) for catalog in catalogs]
-    return scoreboard.run(scoreboard.Settings(), *each)
+    # A survey without the wrong assumptions, whose estimators have shorter names, comes first.
+    plain = [one.isel(estimator=slice(18)).assign_attrs(survey="plain") for one in each]
+    plain = [one.assign_coords(estimator=one["estimator"].astype("U32")) for one in plain]
+    return scoreboard.run(scoreboard.Settings(), *plain, *each)
 
 
 def test_filters_rank_as_in_an_independent_study(board):

@@ -50,6 +50,10 @@ def draw(data: xr.Dataset) -> Figure:
     panels[1].axvline(1, color="black", lw=0.6)
     panels[2].axvline(0, color="black", lw=0.6)
     panels[2].set_xscale("symlog", linthresh=50, linscale=1.2)
+    panels[2].set_xlim(
+        1.5 * min(float(data["mean_error"].min()), -50),
+        2 * max(float(data["mean_error"].max()), 50),
+    )
     panels[2].set_xticks([-50, 0, 50, 500], ["−50", "0", "50", "500"])
     figure.legend(
         *panels[0].get_legend_handles_labels(),

@@ -10,6 +10,8 @@ from pecvel.reports.markdown import plus_minus
 
 
 def _line(data: xr.Dataset, name: str, label: str) -> str:
+    if name == "H0" and np.isnan(data[name]):
+        return f"{label:<22}not measured: the catalogue's distance scale is assumed"
     units = data[name].attrs["units"]
     value = plus_minus(float(data[name]), float(data[f"{name}_error"]))
     return f"{label:<22}{value}{'' if units == '1' else ' ' + units}"

@@ -29,7 +29,9 @@ def run(settings: Settings, *scores: xr.Dataset) -> xr.Dataset:
 
     by_survey: dict[str, list[xr.Dataset]] = {}
     for one in scores:
-        by_survey.setdefault(one.attrs["survey"], []).append(one.drop_dims(["x", "y"]))
+        # Names of a fixed width would be cut to the first survey's longest.
+        named = one.drop_dims(["x", "y"]).assign_coords(estimator=one["estimator"].astype(object))
+        by_survey.setdefault(one.attrs["survey"], []).append(named)
     surveys = [xr.concat(group, "observer", data_vars="all") for group in by_survey.values()]
     moments = xr.concat(surveys, "survey", data_vars="all", join="outer")
     moments["survey"] = labels("survey", by_survey, "mock survey")
