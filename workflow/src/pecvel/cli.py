@@ -23,8 +23,12 @@ def commands() -> None:
 
 def main() -> None:
     """Run a command; bad input ends it with one line and status 1."""
-    # Unwinding on SIGTERM removes a half-written file and stops the ranks.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if launch.is_rank():
+        # Python's handlers never run in a rank that waits in MPI for one that has gone.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    else:
+        # Unwinding on SIGTERM removes a half-written file and stops the ranks.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         commands(prog_name="pecvel")
     except (InputError, OSError, MemoryError) as error:
