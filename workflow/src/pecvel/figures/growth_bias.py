@@ -13,7 +13,7 @@ NAMES = {
     "mean-distance": "mean distance",
     "hybrid": "hybrid",
     "redshift": "redshift (Appendix C)",
-    "marginalised": "marginalised likelihood",
+    "marginalised": "marginalised distance",
     "redshift-space": "redshift-space prediction",
 }
 
