@@ -8,12 +8,12 @@ from scipy.ndimage import gaussian_filter, map_coordinates
 
 from pecvel.indicators.checks import Array
 from pecvel.mesh.cloud import Slab
+from pecvel.mesh.dataset import AXES, coordinates, grid_of
 from pecvel.mesh.grid import Grid, Real, to_fourier
 from pecvel.mesh.spectra import Shells
 from pecvel.progress import track
 from pecvel.storage import Chunks, described, labels
 
-AXES = ("x", "y", "z")
 _LINEAR_SCALES = 0.1
 """The bias is measured up to this wavenumber [h/Mpc]."""
 
@@ -28,7 +28,7 @@ def truth_of(snapshot: xr.Dataset, size: int) -> xr.Dataset:
             slab.deposit(chunk["position"], speed)
     mass = count.total()
     velocity = np.stack([_cell_means(momenta.pop(0).total(), mass) for _ in AXES])
-    coords = {axis: described(axis, grid.nodes(), "Mpc/h", f"comoving {axis}") for axis in AXES}
+    coords = coordinates(grid)
     return xr.Dataset(
         {
             "density": described(AXES, mass / mass.mean(), "1", "density over the mean"),
@@ -47,11 +47,6 @@ def _cell_means(momentum: Real, mass: Real) -> Real:
             np.where(empty, gaussian_filter(x, 1.5, mode="wrap"), x) for x in (momentum, mass)
         )
     return momentum / np.maximum(mass, 1e-20)
-
-
-def grid_of(truth: xr.Dataset) -> Grid:
-    """The mesh of a result of `truth_of`."""
-    return Grid(truth.sizes["x"], float(truth.attrs["box"]))
 
 
 def tracer_weights(truth: xr.Dataset, exponent: float, smoothing: float) -> Real:

@@ -1,9 +1,13 @@
 """A tabulated power spectrum."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 
 def top_hat(x: ArrayLike) -> NDArray[np.float64]:
@@ -18,6 +22,11 @@ class Spectrum:
 
     k: NDArray[np.float64]
     power: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, linear_power: "xr.Dataset", name: str = "power") -> Self:
+        """The variable `name` of the linear-power stage's result."""
+        return cls(linear_power["k"].values, linear_power[name].values)
 
     def __call__(self, k: ArrayLike) -> NDArray[np.float64]:
         """P(k), linear in the logarithms; a power law beyond either end, and 0 at k = 0."""

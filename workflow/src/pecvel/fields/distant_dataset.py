@@ -2,11 +2,10 @@
 
 import xarray as xr
 
+from pecvel.mesh.dataset import AXES, coordinates
 from pecvel.mesh.grid import Grid, Real, to_fourier, to_real
 from pecvel.storage import described
 from pecvel.units import HUBBLE
-
-AXES = ("x", "y", "z")
 
 
 def field_dataset(
@@ -15,14 +14,9 @@ def field_dataset(
     """The smoothed line-of-sight `velocity` [km/s] of the field called `name`."""
     return xr.Dataset(
         {"velocity": described(AXES, velocity, "km/s", "smoothed line-of-sight velocity")},
-        {axis: described(axis, grid.nodes(), "Mpc/h", f"comoving {axis}") for axis in AXES},
+        coordinates(grid),
         {"field": name, "box": grid.box, "smoothing": smoothing, "distance_error": distance_error},
     )
-
-
-def grid_of(field: xr.Dataset) -> Grid:
-    """The mesh on which a field lies."""
-    return Grid(field.sizes["x"], float(field.attrs["box"]))
 
 
 def line_of_sight_gradient(grid: Grid, velocity: Real) -> Real:

@@ -41,6 +41,6 @@ def run(settings: Settings, table: xr.Dataset, power: xr.Dataset, *, name: str =
     from pecvel.cosmology.power import Spectrum
     from pecvel.inference.calibration.distances import Request, calibrate
 
-    spectrum = Spectrum(power["k"].values, power["power"].values)
+    spectrum = Spectrum.of(power)
     rate, omega_m = float(power["growth_rate"]), float(power.attrs["omega_m"])
     return calibrate(table.load(), Request(**settings.model_dump()), spectrum, rate, omega_m)

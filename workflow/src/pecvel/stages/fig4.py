@@ -21,7 +21,8 @@ def run(settings: Settings, *fields: xr.Dataset) -> xr.Dataset:
     import numpy as np
     import xarray as xr
 
-    from pecvel.fields.distant_dataset import grid_of, line_of_sight_gradient
+    from pecvel.fields.distant_dataset import line_of_sight_gradient
+    from pecvel.mesh.dataset import grid_of
     from pecvel.storage import described, labels
 
     first, grid = fields[0], grid_of(fields[0])

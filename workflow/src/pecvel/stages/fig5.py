@@ -25,9 +25,10 @@ def run(settings: Settings, truth: xr.Dataset, *others: xr.Dataset) -> xr.Datase
     import numpy as np
     import xarray as xr
 
-    from pecvel.fields.distant_dataset import grid_of, line_of_sight_gradient
+    from pecvel.fields.distant_dataset import line_of_sight_gradient
     from pecvel.inference.printed import FIGURE5_WIDTHS
     from pecvel.inference.widths import correlation, rms, rms_ratio
+    from pecvel.mesh.dataset import grid_of
     from pecvel.storage import described, labels
 
     grid, names = grid_of(truth), [field.attrs["field"] for field in (truth, *others)]

@@ -32,6 +32,6 @@ def run(settings: Settings, survey: xr.Dataset, power: xr.Dataset, *, name: str 
     from pecvel.cosmology.power import Spectrum
     from pecvel.fields.gravity.reconstruction import gravity_of
 
-    spectrum = Spectrum(power["k"].values, power["power"].values)
+    spectrum = Spectrum.of(power)
     rate, omega_m = float(power["growth_rate"]), float(power.attrs["omega_m"])
     return gravity_of(survey.load(), spectrum, rate, omega_m, **settings.model_dump())

@@ -49,7 +49,7 @@ def run(
     from pecvel.inference.growth.comparison import Comparisons
 
     s, gravity, omega_m = settings, Gravity(grid), float(power.attrs["omega_m"])
-    spectrum, rate = Spectrum(power["k"].values, power["power"].values), float(power["growth_rate"])
+    spectrum, rate = Spectrum.of(power), float(power["growth_rate"])
 
     def above(cz_min: float) -> Comparisons:
         return Comparisons(

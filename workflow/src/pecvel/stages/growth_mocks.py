@@ -63,7 +63,7 @@ def run(
     from pecvel.storage import described, labels
 
     s, omega_m = settings, float(power.attrs["omega_m"])
-    spectrum, rate = Spectrum(power["k"].values, power["power"].values), float(power["growth_rate"])
+    spectrum, rate = Spectrum.of(power), float(power["growth_rate"])
     smoothings, found = sorted({*s.smoothings, growth["smoothing"]}), []
     pairs = survey_pairs(
         snapshot.load(), s.observers, (s.distances, s.redshifts), s.sigma_v, s.bias_exponent, seed

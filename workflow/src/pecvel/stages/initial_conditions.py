@@ -48,7 +48,7 @@ def run(
     from pecvel.simulation.snapshot import snapshot_of
     from pecvel.streams import stream
 
-    spectrum = Spectrum(power["k"].values, power["power"].values)
+    spectrum = Spectrum.of(power)
     check_wavenumbers(spectrum.k[0], spectrum.k[-1], settings.particles, settings.box)
     slabs = Slabs(comm or MPI.COMM_WORLD, Grid(settings.particles, settings.box))
     omega_m = float(power.attrs["omega_m"])

@@ -25,8 +25,9 @@ class Settings(Model):
 @stage
 def run(settings: Settings, catalog: xr.Dataset, *, name: str) -> xr.Dataset:
     """The field `true`, `observed_distance` or `redshift`, and the sums that it is made from."""
-    from pecvel.fields.distant_dataset import AXES, field_dataset
+    from pecvel.fields.distant_dataset import field_dataset
     from pecvel.fields.distant_mesh import Accumulator
+    from pecvel.mesh.dataset import AXES
     from pecvel.mesh.grid import Grid
     from pecvel.progress import track
     from pecvel.storage import Chunks, described

@@ -103,7 +103,7 @@ def run(
     fitted = ~catalog["outlier"].values
     found = fit(
         result.turned(catalog.isel(galaxy=fitted), s.axes),
-        Spectrum(power["k"].values, power["power"].values),
+        Spectrum.of(power),
         float(power["growth_rate"]),
         Method(s.estimator, s.sigma_v, s.bias or 1.0, s.radius, s.cell, density),
         stream(seed, "fit"),

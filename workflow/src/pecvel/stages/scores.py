@@ -62,7 +62,7 @@ def run(
     from pecvel.streams import stream
 
     mock = mock.load()
-    spectrum, rate = Spectrum(power["k"].values, power["power"].values), float(power["growth_rate"])
+    spectrum, rate = Spectrum.of(power), float(power["growth_rate"])
     prior = Prior(spectrum, rate, settings.radius + 10, settings.cell, survey_depth(mock))
     observed = Survey(mock, prior, settings.sigma_v, float(mock["true_bias"]))
     target = Target(

@@ -61,7 +61,7 @@ def run(
     observer = DistantObserver(snapshot, distance_error, stream(seed, "distant observer"))
     lowest, highest = _FEWEST_TRACERS / grid.box**3, observer.particle_density
     densities = sorted({n for n in settings.densities if lowest <= n < highest} | {highest})
-    spectrum = Spectrum(power["k"].values, power["power"].values)
+    spectrum = Spectrum.of(power)
     model = LinearModel(grid, spectrum, float(power["growth_rate"]), distance_error)
 
     true_cells, samples = nested_samples(observer, grid, densities)

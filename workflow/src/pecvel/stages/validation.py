@@ -28,6 +28,7 @@ def run(settings: Settings, snapshot: xr.Dataset, power: xr.Dataset) -> xr.Datas
 
     from pecvel.cosmology.power import Spectrum
     from pecvel.mesh.cloud import Slab
+    from pecvel.mesh.dataset import coordinates
     from pecvel.mesh.grid import Grid
     from pecvel.mesh.spectra import Shells, density_modes
     from pecvel.progress import track
@@ -54,8 +55,8 @@ def run(settings: Settings, snapshot: xr.Dataset, power: xr.Dataset) -> xr.Datas
     }
     for key, source in {"linear": "power", "halofit": "halofit"}.items():
         if source in power:
-            theory = shells.average(Spectrum(power["k"].values, power[source].values))
+            theory = shells.average(Spectrum.of(power, source))
             variables[key] = described("k", theory, "(Mpc/h)^3", f"{key} power over the shell")
-    coords = {axis: described(axis, grid.nodes(), "Mpc/h", f"comoving {axis}") for axis in "xy"}
+    coords = coordinates(grid, "xy")
     coords["k"] = described("k", shells.k, "h/Mpc", "mean wavenumber of the shell")
     return xr.Dataset(variables, coords, {"slice_thickness": layers * grid.spacing})

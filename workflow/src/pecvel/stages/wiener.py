@@ -20,15 +20,16 @@ def run(settings: Settings, observed: xr.Dataset, power: xr.Dataset, *, name: st
     """The field `wiener`, `wiener_coupled` or `wiener_as_printed`, from `observed_distance`."""
     from pecvel.cosmology.power import Spectrum
     from pecvel.errors import InputError
-    from pecvel.fields.distant_dataset import field_dataset, grid_of
+    from pecvel.fields.distant_dataset import field_dataset
     from pecvel.fields.distant_filter import LinearModel, filtered_velocity
     from pecvel.fields.distant_mesh import Cells
+    from pecvel.mesh.dataset import grid_of
 
     if observed.attrs["field"] != "observed_distance":
         raise InputError(f"a filter needs 'observed_distance', not '{observed.attrs['field']}'")
     grid = grid_of(observed)
     smoothing, error = float(observed.attrs["smoothing"]), float(observed.attrs["distance_error"])
-    spectrum = Spectrum(power["k"].values, power["power"].values)
+    spectrum = Spectrum.of(power)
     model = LinearModel(grid, spectrum, float(power["growth_rate"]), error)
     cells = Cells(grid, observed["count"].values, observed["momentum"].values)
     velocity = filtered_velocity(name, cells, model, smoothing)

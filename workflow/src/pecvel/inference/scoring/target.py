@@ -6,10 +6,11 @@ import numpy as np
 import xarray as xr
 from scipy.ndimage import map_coordinates
 
-from pecvel.catalogs.truth import Neighbourhood, grid_of
+from pecvel.catalogs.truth import Neighbourhood
 from pecvel.cosmology.frames import even_directions
 from pecvel.errors import InputError
 from pecvel.indicators.checks import Array
+from pecvel.mesh.dataset import grid_of
 from pecvel.mesh.grid import Real
 from pecvel.mesh.spline import along_axes
 
