@@ -1,12 +1,12 @@
 import itertools
 
-import numba
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.ndimage import map_coordinates
 
-from pecvel.mesh.cloud import ABOVE, BELOW, Slab, gradient_at
+from pecvel.mesh.cloud import ABOVE, BELOW, BLOCK, Slab, empty_clouds
+from pecvel.mesh.gradient import gradients
 from pecvel.mesh.grid import Grid
 
 GRIDS = st.builds(Grid, st.sampled_from([4, 6, 10]), st.floats(1, 1000), st.sampled_from([0, 0.5]))
@@ -16,7 +16,7 @@ SEEDS = st.integers(0, 1000)
 def scattered(grid, rng):
     """Positions inside, outside and on the faces of the box."""
     faces = [[0, 0, 0], [1, 1, 1], [-1e-9, 1 - 1e-8, 0.5]]
-    return np.float32(grid.box * np.vstack([rng.uniform(-1, 2, (200, 3)), faces]))
+    return np.float32(grid.box * np.vstack([rng.uniform(-1, 2, (2 * BLOCK + 30, 3)), faces]))
 
 
 @given(GRIDS, SEEDS)
@@ -41,9 +41,11 @@ def test_deposit_conserves_mass(grid, seed):
     np.testing.assert_allclose(slab.total().sum(), len(position), rtol=1e-6)
 
 
-@numba.njit
-def gradients(mesh, layout, position):
-    return [gradient_at(mesh, layout, position, p) for p in range(len(position))]
+def test_a_position_that_is_not_a_number_writes_inside_the_mesh():
+    slab = Slab(Grid(8, 8.0))
+    slab.deposit(np.float32([[np.nan, np.inf, -1e30], [4, 4, 4]]))
+    assert slab.total()[4, 4, 4] == 1
+    assert np.isnan(slab.total()).sum() == 8
 
 
 @given(GRIDS, SEEDS)
@@ -52,7 +54,9 @@ def test_gradient_equals_a_gather_from_gradient_meshes(grid, seed):
     field, position = rng.normal(size=(grid.size,) * 3), scattered(grid, rng)
     slab = Slab(grid)
     slab.padded[...] = np.pad(field, (BELOW, ABOVE), mode="wrap")
-    found = np.array(gradients(slab.flat, slab.layout, position)) * grid.spacing
+    position, found = position[-BLOCK:], np.empty((BLOCK, 3), np.float32)
+    gradients(slab.flat, slab.layout, position.ravel(), empty_clouds(), found.ravel())
+    found *= grid.spacing
     cells = position.T.astype(float) / grid.spacing + grid.shift
     for axis in range(3):
         stencil = {-1: 8, 1: -8, -2: -1, 2: 1}

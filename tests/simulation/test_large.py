@@ -2,7 +2,6 @@
 
 from types import SimpleNamespace
 
-import numba
 import numpy as np
 import pytest
 
@@ -38,8 +37,8 @@ def test_messages_fit_mpis_counts(size, choose):
 
 @pytest.mark.parametrize("size", [1024, 2048, 8192])
 def test_the_last_cell_of_a_whole_mesh_has_its_exact_index(size):
-    index = numba.njit(lambda position, layout: cloud._cloud(position, 0, layout)[0])
-    position = np.full((1, 3), size - 0.5, np.float32)
+    position, clouds = np.full(3, size - 0.5, np.float32), cloud.empty_clouds()
+    cloud.locate(position, cloud.layout_of(Grid(size, float(size))), clouds)
     side, node = size + cloud.BELOW + cloud.ABOVE, size - 1 + cloud.BELOW
     expected = (node * side + node) * side + node
-    assert index(position, cloud.layout_of(Grid(size, float(size)))) == expected
+    assert clouds.corner[0] == expected

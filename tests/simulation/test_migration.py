@@ -3,7 +3,7 @@ import pytest
 
 from pecvel.simulation.gravity import force_slabs
 from pecvel.simulation.migration import migrate
-from pecvel.simulation.particles import Particles, wrap
+from pecvel.simulation.particles import Particles, drift
 
 SIDE, BOX = 16, 32.0
 
@@ -29,5 +29,7 @@ def test_every_particle_reaches_its_owner_intact(comm, crowding, all_on_one_rank
 
 
 @pytest.mark.parametrize(("x", "expected"), [(-1e-9, 0), (32, 0), (-1, 31), (97, 1), (5, 5)])
-def test_wrap_never_returns_the_far_face(x, expected):
-    assert wrap(np.float32(x), np.float32(BOX)) == expected
+def test_a_drift_never_returns_the_far_face(x, expected):
+    position = np.zeros(1, np.float32)
+    drift(position, np.float32([x]), np.float32(1), np.float32(BOX))
+    assert position[0] == expected

@@ -1,9 +1,11 @@
-"""Cloud-in-cell deposit and gather on a slab of a periodic mesh.
+"""Cloud-in-cell deposit on a slab of a periodic mesh.
 
-A slab carries ghost layers on all six faces, so the kernels never wrap an index.
+A slab carries ghost layers on all six faces, so the kernels never wrap an index. They take
+particles in blocks: finding the cells of a whole block first is a loop that LLVM vectorises, and it
+tells the scattered loop that follows which memory to ask for in advance.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy import float32, uint64
@@ -11,10 +13,14 @@ from numpy.typing import NDArray
 
 from pecvel.jit import inline, kernel
 from pecvel.mesh.grid import Grid, Real
-from pecvel.mesh.lanes import lane, load
+from pecvel.mesh.lanes import prefetch
 
 BELOW, ABOVE = 2, 3
 """Ghost layers: a cloud reaches one node up, and the gradient two more either way."""
+BLOCK = 256
+"""Particles located at once."""
+AHEAD = 16
+"""How many particles in advance the mesh is fetched."""
 
 
 class Layout(NamedTuple):
@@ -51,7 +57,8 @@ class Slab:
 
     def deposit(self, position: Real, weight: Real | None = None) -> None:
         """Add particles at `position` (n, 3) [Mpc/h], whose cells lie in this slab's planes."""
-        _deposit(self.flat, self.layout, position, weight)
+        masses = np.ascontiguousarray(() if weight is None else weight, float32)
+        _deposit(self.flat, self.layout, np.ascontiguousarray(position, float32), masses)
 
     def total(self) -> Real:
         """All that was deposited on a whole mesh, shape (size,) * 3. The slab is left as it is."""
@@ -80,26 +87,50 @@ def fill_ghosts(plane: Real) -> None:
         lines[-ABOVE:] = lines[BELOW : BELOW + ABOVE]
 
 
-@inline
-def locate(x: np.float32, layout: Layout) -> tuple[np.uint64, np.float32]:
-    """The node at or below coordinate `x`, wrapped into the box, and the distance past it."""
-    # A sum before a product cannot be fused, so every kernel finds the same node.
-    cells = (x + layout.offset) * layout.scale
-    below = np.floor(cells)
-    node = np.int64(below)
-    if uint64(node) >= layout.size:
-        node %= np.int64(layout.size)
-    return uint64(node), cells - below
+class Clouds(NamedTuple):
+    """A block of particles: for each coordinate, the `node` at or below it and the distance `past`
+    that, and for each particle the flat index of its lowest `corner`."""
+
+    node: NDArray[np.uint32]
+    past: Real
+    corner: NDArray[np.uint64]
 
 
 @inline
-def _cloud(position: Real, p: int, layout: Layout) -> tuple[np.uint64, Any, Any, Any]:
-    """The flat index of particle p's lowest node, and its distances past it."""
-    i, tx = locate(position[p, 0], layout)
-    j, ty = locate(position[p, 1], layout)
-    k, tz = locate(position[p, 2], layout)
+def empty_clouds() -> Clouds:
+    """Room for `locate`. Corners can be read `AHEAD` of the last particle."""
+    return Clouds(
+        np.empty(3 * BLOCK, np.uint32),
+        np.empty(3 * BLOCK, float32),
+        np.zeros(BLOCK + AHEAD, uint64),
+    )
+
+
+@inline
+def block_of(vectors: Real, start: int) -> Real:
+    """Up to `BLOCK` rows of a contiguous (n, 3) array from row `start`, flat."""
+    return vectors.reshape(-1)[3 * start : 3 * (start + BLOCK)]
+
+
+@kernel
+def locate(coordinates: Real, layout: Layout, clouds: Clouds) -> int:
+    """Fill `clouds` for a `block_of` positions, wrapped into the box, and return their number."""
+    node, past, corner = clouds
+    size = float32(layout.size)
+    for at in range(len(coordinates)):
+        cells = (coordinates[at] + layout.offset) * layout.scale
+        below = np.floor(cells)
+        past[at] = cells - below
+        below -= size * np.floor((below + float32(0.5)) * (float32(1) / size))
+        # No index is checked later, so even a NaN must give a node.
+        node[at] = np.int32(below if (below >= 0) & (below < size) else float32(0))
     ghosts = uint64(BELOW) * (layout.plane + layout.row + uint64(1))
-    return (i - layout.first_plane) * layout.plane + j * layout.row + k + ghosts, tx, ty, tz
+    origin = ghosts - layout.first_plane * layout.plane
+    count = len(coordinates) // 3
+    for p in range(count):
+        i, j, k = node[3 * p], node[3 * p + 1], node[3 * p + 2]
+        corner[p] = origin + i * layout.plane + j * layout.row + k
+    return count
 
 
 @inline
@@ -110,66 +141,21 @@ def _add_pair(mesh: Real, at: np.uint64, mass: np.float32, t: np.float32) -> Non
 
 
 @kernel
-def _deposit(mesh: Real, layout: Layout, position: Real, weight: NDArray[Any] | None) -> None:
-    for p in range(len(position)):
-        at, tx, ty, tz = _cloud(position, p, layout)
-        mass = float32(1) if weight is None else float32(weight[p])
-        right = mass * tx
-        left = mass - right
-        _add_pair(mesh, at, left - left * ty, tz)
-        _add_pair(mesh, at + layout.row, left * ty, tz)
-        _add_pair(mesh, at + layout.plane, right - right * ty, tz)
-        _add_pair(mesh, at + layout.plane + layout.row, right * ty, tz)
-
-
-@inline
-def _mix(low: Any, high: Any, t: np.float32) -> Any:
-    return low + t * (high - low)
-
-
-@inline
-def _difference(a: Any, b: Any, c: Any, d: Any, e: Any, f: Any, t: np.float32) -> Any:
-    """Twelve times the four-point derivative of six samples, a share `t` of the way from c to d."""
-    return _mix(float32(8) * (d - b) - (e - a), float32(8) * (e - c) - (f - b), t)
-
-
-@inline
-def _between(mesh: Real, at: np.uint64, stride: np.uint64, t: np.float32) -> Any:
-    """Four nodes along z, interpolated toward their neighbours one `stride` away."""
-    return _mix(load(mesh, at), load(mesh, at + stride), t)
-
-
-@inline
-def _across(mesh: Real, at: Any, w: Any, tw: Any, u: Any, tu: Any, tz: Any) -> np.float32:
-    """`_difference` along stride w, interpolated along stride u and along z."""
-    slope = _difference(
-        _between(mesh, at - w - w, u, tu),
-        _between(mesh, at - w, u, tu),
-        _between(mesh, at, u, tu),
-        _between(mesh, at + w, u, tu),
-        _between(mesh, at + w + w, u, tu),
-        _between(mesh, at + w + w + w, u, tu),
-        tw,
-    )
-    return _mix(lane(slope, 0), lane(slope, 1), tz)
-
-
-@inline
-def gradient_at(mesh: Real, layout: Layout, position: Real, p: int) -> tuple[Any, Any, Any]:
-    """The four-point gradient [per Mpc/h] of a flat slab with filled ghosts, at particle p.
-
-    It equals a cloud-in-cell gather from three gradient meshes, which are never stored.
-    """
-    at, tx, ty, tz = _cloud(position, p, layout)
-    x, y, back = layout.plane, layout.row, at - uint64(2)
-    low = _mix(_between(mesh, back, y, ty), _between(mesh, back + x, y, ty), tx)
-    high = _mix(_between(mesh, at, y, ty), _between(mesh, at + x, y, ty), tx)
-    along_z = _difference(
-        lane(low, 0), lane(low, 1), lane(high, 0), lane(high, 1), lane(high, 2), lane(high, 3), tz
-    )
-    scale = layout.scale / float32(12)
-    return (
-        scale * _across(mesh, at, x, tx, y, ty, tz),
-        scale * _across(mesh, at, y, ty, x, tx, tz),
-        scale * along_z,
-    )
+def _deposit(mesh: Real, layout: Layout, position: Real, weight: Real) -> None:
+    """An empty `weight` means unit masses."""
+    clouds, x, y = empty_clouds(), layout.plane, layout.row
+    _, past, corner = clouds
+    for start in range(0, len(position), BLOCK):
+        masses = weight[start : start + BLOCK]
+        for p in range(locate(block_of(position, start), layout, clouds)):
+            soon = corner[p + AHEAD]
+            for line in (soon, soon + y, soon + x, soon + x + y):
+                prefetch(mesh, line)
+            at, tx, ty, tz = corner[p], past[3 * p], past[3 * p + 1], past[3 * p + 2]
+            mass = masses[p] if len(weight) else float32(1)
+            right = mass * tx
+            left = mass - right
+            _add_pair(mesh, at, left - left * ty, tz)
+            _add_pair(mesh, at + y, left * ty, tz)
+            _add_pair(mesh, at + x, right - right * ty, tz)
+            _add_pair(mesh, at + x + y, right * ty, tz)

@@ -10,13 +10,14 @@ from numpy import float32
 from pecvel.cosmology.growth import Epoch, Growth
 from pecvel.errors import InputError
 from pecvel.jit import kernel
-from pecvel.mesh.cloud import Layout, gradient_at
+from pecvel.mesh.cloud import BLOCK, Layout, block_of, empty_clouds
+from pecvel.mesh.gradient import gradients
 from pecvel.mesh.grid import Real
 from pecvel.progress import track
 from pecvel.simulation.checkpoint import Checkpoints
 from pecvel.simulation.gravity import Gravity, force_slabs
 from pecvel.simulation.migration import migrate
-from pecvel.simulation.particles import Particles, wrap
+from pecvel.simulation.particles import Particles, drift
 
 
 def evolve(
@@ -44,15 +45,15 @@ def evolve(
     done = checkpoints.resume() if checkpoints else 0
     if not done:
         lead = interval / 2 / start.velocity_unit
-        _drift(particles["position"], particles["velocity"], float32(lead), box)
+        drift(particles["position"].ravel(), particles["velocity"].ravel(), float32(lead), box)
     for step in track(range(done + 1, steps + 1), "time steps", show=particles.comm.rank == 0):
         before, after = epochs[step - 1 : step + 1]
         migrate(particles, slabs)
         potential = gravity.potential(particles)
         keep, pull = kick_coefficients(before, after)
         # A step's last half drift and the next one's first are taken as one.
-        drift = (interval / 2 if after is end else interval) / after.velocity_unit
-        factors = float32(keep), float32(pull), float32(drift)
+        span = (interval / 2 if after is end else interval) / after.velocity_unit
+        factors = float32(keep), float32(pull), float32(span)
         position, velocity = particles["position"], particles["velocity"]
         _kick_drift(position, velocity, potential.flat, potential.layout, *factors, box)
         if checkpoints and after is not end:
@@ -71,13 +72,6 @@ def kick_coefficients(before: Epoch, after: Epoch) -> tuple[float, float]:
 
 
 @kernel
-def _drift(position: Real, velocity: Real, drift: np.float32, box: np.float32) -> None:
-    for p in range(len(position)):
-        for axis in range(3):
-            position[p, axis] = wrap(position[p, axis] + drift * velocity[p, axis], box)
-
-
-@kernel
 def _kick_drift(
     position: Real,
     velocity: Real,
@@ -85,12 +79,13 @@ def _kick_drift(
     layout: Layout,
     keep: np.float32,
     pull: np.float32,
-    drift: np.float32,
+    step: np.float32,
     box: np.float32,
 ) -> None:
-    for p in range(len(position)):
-        force = gradient_at(potential, layout, position, p)
-        for axis in range(3):
-            speed = keep * velocity[p, axis] + pull * force[axis]
-            velocity[p, axis] = speed
-            position[p, axis] = wrap(position[p, axis] + drift * speed, box)
+    clouds, force = empty_clouds(), np.empty(3 * BLOCK, float32)
+    for start in range(0, len(position), BLOCK):
+        x, v = block_of(position, start), block_of(velocity, start)
+        gradients(potential, layout, x, clouds, force)
+        for at in range(len(v)):
+            v[at] = keep * v[at] + pull * force[at]
+        drift(x, v, step, box)

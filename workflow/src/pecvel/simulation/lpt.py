@@ -4,18 +4,20 @@ x = q + D ∇φ1 + E ∇φ2, with ∇²φ1 = −δ and ∇²φ2 = Σ_{i<j} (φ1,
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pecvel.cosmology.growth import Epoch
 from pecvel.jit import kernel
 from pecvel.mesh.grid import Complex, Real
 from pecvel.progress import track
 from pecvel.simulation.fft import SlabFFT
-from pecvel.simulation.particles import Particles, wrap
+from pecvel.simulation.particles import Particles, drift
 from pecvel.simulation.slabs import Slabs
 
-_GROUP = 8
+_TILE = 16
 
 
 def lpt_particles(slabs: Slabs, density: Complex, epoch: Epoch) -> Particles:
@@ -30,32 +32,43 @@ def lpt_particles(slabs: Slabs, density: Complex, epoch: Epoch) -> Particles:
     side, box = slabs.grid.size, slabs.grid.box
     particles = Particles(slabs.comm, side, box, epoch.a)
     particles.resize(len(slabs.planes) * side**2)
-    nodes = slabs.grid.nodes().astype(np.float32)
+    planes, nodes = len(slabs.planes), slabs.grid.nodes().astype(np.float32)
+    sites = np.stack(np.broadcast_arrays(nodes[0], nodes[:, None], nodes))
 
-    for index, (dx, dy, dz) in enumerate(solver.gradient(displacement, "initial positions")):
-        out = _plane_of(particles, "position", index)
-        _displace(out, nodes[slabs.planes[index]], nodes, dx, dy, dz, np.float32(box))
+    for index, position in enumerate(solver.gradient(displacement, "initial positions")):
+        sites[0] = nodes[slabs.planes[index]]
+        drift(position.ravel(), sites.ravel(), np.float32(1), np.float32(box))
+        _tile(particles["position"], position, index, planes)
     # Freed before the velocities are touched, which keeps the peak below that of a time step.
     del displacement
-    for index, gradient in enumerate(solver.gradient(speed, "initial velocities")):
-        np.stack(gradient, axis=-1, out=_plane_of(particles, "velocity", index))
+    for index, velocity in enumerate(solver.gradient(speed, "initial velocities")):
+        _tile(particles["velocity"], velocity, index, planes)
     del speed
-    within = np.arange(side**2, dtype=particles["id"].dtype).reshape(side, side)
+    within = np.arange(side**2, dtype=particles["id"].dtype).reshape(1, side, side)
     for index, plane in enumerate(slabs.planes):
-        _plane_of(particles, "id", index)[...] = within + plane * side**2
+        _tile(particles["id"].reshape(-1, 1), within + plane * side**2, index, planes)
     return particles
 
 
-def _plane_of(particles: Particles, name: str, index: int) -> np.ndarray:
-    """The rows of one lattice plane, as a view indexed [j, k].
+@kernel
+def _tile(rows: NDArray[Any], values: NDArray[Any], i: int, planes: int) -> None:
+    """Put the `values` [component, j, k] of lattice plane `i`, of `planes`, into their `rows`.
 
-    Planes are interleaved in groups, row by row. Particles that are close in space are then
-    close in memory, and the mesh around them stays in the cache.
+    Rows run through one cubic tile of the lattice after another. Particles that are close in
+    memory then stay close in space, and the mesh around them stays in the cache.
     """
-    side, column = particles.side, particles[name]
-    first = index - index % _GROUP
-    group = column[first * side**2 : (first + _GROUP) * side**2]
-    return group.reshape(side, -1, side, *column.shape[1:])[:, index - first]
+    side, i0 = values.shape[1], i - i % _TILE
+    depth = min(_TILE, planes - i0)
+    for j in range(side):
+        j0 = j - j % _TILE
+        height = min(_TILE, side - j0)
+        for k0 in range(0, side, _TILE):
+            width = min(_TILE, side - k0)
+            tile = i0 * side**2 + depth * (j0 * side + height * k0)
+            first = tile + ((i - i0) * height + j - j0) * width
+            for axis in range(len(values)):
+                for k in range(width):
+                    rows[np.uint64(first + k), axis] = values[axis, j, np.uint64(k0 + k)]
 
 
 class _Potentials:
@@ -93,10 +106,13 @@ class _Potentials:
         fft.apply(combine, [fields[0], fields[2]], fields)
         return fields[:2], fields[2:]
 
-    def gradient(self, potential: list[Complex], label: str) -> Iterator[list[Real]]:
-        """The three components of a potential's gradient, plane by plane."""
+    def gradient(self, potential: list[Complex], label: str) -> Iterator[Real]:
+        """A potential's gradient [component, y, z], plane by plane, in one reused array."""
+        gradient = np.empty((3, *2 * [self._slabs.grid.size]), np.float32)
         for plane, plane_x in self._track(potential, label):
-            yield [self._fft.to_plane(m) for m in (plane_x, plane * self._dy, plane * self._dz)]
+            for axis, modes in enumerate((plane_x, plane * self._dy, plane * self._dz)):
+                self._fft.to_plane(modes, out=gradient[axis])
+            yield gradient
 
     def _track(self, fields: list[Complex], label: str) -> Iterator[tuple[Complex, ...]]:
         planes = zip(*fields, strict=True)
@@ -115,14 +131,3 @@ class _Potentials:
         for mixed in (phi_x * dy, phi_x * dz, phi_y * dz):
             source -= real(mixed) ** 2
         return source
-
-
-@kernel
-def _displace(
-    out: Real, x: np.float32, nodes: Real, dx: Real, dy: Real, dz: Real, box: np.float32
-) -> None:
-    for j in range(len(nodes)):
-        for k in range(len(nodes)):
-            out[j, k, 0] = wrap(x + dx[j, k], box)
-            out[j, k, 1] = wrap(nodes[j] + dy[j, k], box)
-            out[j, k, 2] = wrap(nodes[k] + dz[j, k], box)

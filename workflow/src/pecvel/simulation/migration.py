@@ -8,7 +8,7 @@ from mpi4py import MPI
 from numpy.typing import NDArray
 
 from pecvel.jit import kernel
-from pecvel.mesh.cloud import Layout, layout_of, locate
+from pecvel.mesh.cloud import BLOCK, Layout, block_of, empty_clouds, layout_of, locate
 from pecvel.mesh.grid import Real
 from pecvel.simulation.particles import Particles
 from pecvel.simulation.slabs import Slabs
@@ -60,10 +60,11 @@ def _strays(
     """The rows that belong to other ranks, and those ranks."""
     # Only the filled part of these arrays ever occupies memory.
     rows, owners = np.empty(len(position), np.int64), np.empty(len(position), np.int16)
-    found = 0
-    for p in range(len(position)):
-        destination = owner[locate(position[p, 0], layout)[0]]
-        if destination != rank:
-            rows[found], owners[found] = p, destination
-            found += 1
+    found, clouds = 0, empty_clouds()
+    for start in range(0, len(position), BLOCK):
+        for p in range(locate(block_of(position, start), layout, clouds)):
+            destination = owner[clouds.node[3 * p]]
+            if destination != rank:
+                rows[found], owners[found] = start + p, destination
+                found += 1
     return rows[:found], owners[:found]

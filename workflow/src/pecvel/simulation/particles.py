@@ -7,7 +7,8 @@ import numpy as np
 from mpi4py import MPI
 from numpy.typing import NDArray
 
-from pecvel.jit import inline
+from pecvel.jit import inline, kernel
+from pecvel.mesh.grid import Real
 from pecvel.simulation.limits import id_bytes
 
 Columns = Mapping[str, NDArray[Any]]
@@ -61,11 +62,15 @@ class Particles:
 
 
 @inline
-def wrap(x: np.float32, box: np.float32) -> np.float32:
+def _wrap(x: np.float32, box: np.float32) -> np.float32:
     """The coordinate `x` brought into [0, box)."""
-    if not 0 <= x < box:
-        x -= box * np.floor(x / box)
-        # Rounding can leave a point that was just below zero on the far face.
-        if not 0 <= x < box and np.isfinite(x):
-            x = np.float32(0)
-    return x
+    x -= box * np.floor(x / box)
+    # Rounding can leave a point that was at a face just outside.
+    return np.float32(0) if (x < 0) | (x >= box) else x
+
+
+@kernel
+def drift(position: Real, direction: Real, step: np.float32, box: np.float32) -> None:
+    """Add `step` × `direction` to `position`, and wrap it. Both are flat."""
+    for at in range(len(position)):
+        position[at] = _wrap(position[at] + step * direction[at], box)
