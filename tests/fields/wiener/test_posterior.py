@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from dense import Correlations, gaussian
 from pecvel.cosmology.correlations import bulk_flow_rms
 from pecvel.errors import InputError
-from pecvel.fields.wiener import solver
+from pecvel.fields.wiener import directions
 from pecvel.fields.wiener.field import Field
 from pecvel.fields.wiener.operators import Sightlines
 from pecvel.fields.wiener.prior import Prior
@@ -100,7 +100,7 @@ def test_a_free_nuisance_term_leaves_the_field_alone(prior, shift):
 
 
 def test_failure_to_converge_is_an_error(prior, monkeypatch):
-    monkeypatch.setattr(solver, "MOST_ITERATIONS", 2)
+    monkeypatch.setattr(directions, "MOST_ITERATIONS", 2)
     rng = np.random.default_rng(4)
     data = Data(sightlines(prior, rng, 100)[0], rng.normal(0, 300, 100), np.ones(100))
     with pytest.raises(InputError, match="did not converge"):

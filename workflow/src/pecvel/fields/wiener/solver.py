@@ -5,15 +5,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, cg
 
 from pecvel.errors import InputError
+from pecvel.fields.wiener.directions import Directions
 from pecvel.fields.wiener.field import Field
 from pecvel.fields.wiener.operators import Operator
 from pecvel.fields.wiener.prior import Prior
 from pecvel.indicators.checks import Array, finite, positive
-
-MOST_ITERATIONS = 3000
 
 
 class Nuisance(NamedTuple):
@@ -51,7 +49,8 @@ class Posterior:
 
     Iteration stops when the norm of the whitened residual is below `tolerance`. Any linear function
     of the field is then within half that many posterior standard deviations of its exact value.
-    The default is 3 × 10⁻⁴ of the noise in each row, and at most 0.2.
+    The default is 3 × 10⁻⁴ of the noise in each row, and at most 0.2. Each solve starts from what
+    the earlier ones found, so their order matters within that tolerance.
     """
 
     def __init__(self, prior: Prior, data: Data, tolerance: float | None = None) -> None:
@@ -62,9 +61,10 @@ class Posterior:
         terms = [term.templates * term.width for term in data.nuisances.values()]
         self._terms = np.hstack([np.empty((len(self._sigma), 0)), *terms])
         self._u, self._s, self._vt = np.linalg.svd(self._terms / self._sigma[:, None], False)
+        self._directions = Directions(len(self._sigma))
 
     def _shrink(self, rows: Array) -> Array:
-        """With 1/σ, this whitens noise and nuisance terms together. It is the preconditioner."""
+        """With 1/σ, this whitens noise and nuisance terms together."""
         return rows - self._u @ ((1 - 1 / np.hypot(1, self._s)) * (rows @ self._u))
 
     def _field(self, weights: Array) -> Field:
@@ -74,21 +74,14 @@ class Posterior:
 
     def filter(self, values: Array) -> Solution:
         """The posterior mean, had the data been `values`."""
-        operator, iterations = self.data.operator, 0
+        operator = self.data.operator
 
         def covariance(weights: Array) -> Array:
-            nonlocal iterations
-            iterations += 1
             return weights + self._shrink(operator.read(self._field(weights).meshes) / self._sigma)
 
-        weights, failed = cg(
-            LinearOperator((len(values),) * 2, covariance, dtype=float),
-            self._shrink(values / self._sigma),
-            rtol=0,
-            atol=self._tolerance,
-            maxiter=MOST_ITERATIONS,
-        )
-        if failed or not np.isfinite(weights).all():
+        whitened = self._shrink(values / self._sigma)
+        weights, iterations = self._directions.solve(covariance, whitened, self._tolerance)
+        if weights is None:
             raise InputError(
                 f"the Wiener filter did not converge in {iterations} iterations; some errors are "
                 "implausibly small, so check them and sigma_v"
