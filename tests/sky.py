@@ -1,7 +1,11 @@
 """Surveys of a Gaussian flow with known H0 and σ_v, and the public catalogues if they are here."""
 
 import os
+from contextlib import contextmanager
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
+from threading import Thread
 
 import numpy as np
 import pytest
@@ -39,6 +43,17 @@ def public(name):
     if "PECVEL_DATA" not in os.environ:
         pytest.skip("PECVEL_DATA does not name the folder of public catalogues")
     return Path(os.environ["PECVEL_DATA"], name)
+
+
+@contextmanager
+def serving(folder):
+    """The loopback address at which `folder` stands in for CDS."""
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as http:
+        Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{http.server_port}"
+        finally:
+            http.shutdown()
 
 
 def gaussian_survey(count, seed, sigma_v=200.0, mu_err=0.3):

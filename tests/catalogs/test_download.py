@@ -1,14 +1,11 @@
 import gzip
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
-from threading import Thread
 
 import pytest
 
 from pecvel.catalogs.download import download_cf4
 from pecvel.catalogs.reading.catalog import read_catalog
 from pecvel.errors import InputError
-from sky import CF4_BYTES, RULE
+from sky import CF4_BYTES, RULE, serving
 
 README = f"""File Summary:
 {RULE}
@@ -32,10 +29,8 @@ def server(tmp_path, monkeypatch):
     folder = tmp_path / "served"
     folder.mkdir()
     (folder / "ReadMe").write_text(README)
-    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as http:
-        Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
-        yield folder, f"http://127.0.0.1:{http.server_port}"
-        http.shutdown()
+    with serving(folder) as url:
+        yield folder, url
 
 
 @pytest.mark.parametrize(

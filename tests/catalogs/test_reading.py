@@ -1,6 +1,4 @@
 import gzip
-import os
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,6 +18,7 @@ from pecvel.catalogs.schema import make_catalog, variable
 from pecvel.cosmology.frames import change_frame, galactic_from_equatorial
 from pecvel.errors import InputError
 from pecvel.units import LIGHT
+from sky import public
 
 HEADER = "glon,glat,cz_cmb,mu,mu_err\n"
 ROWS = "10.5,-20.25,3000,33.1,0.4\n200,45,7000,34.9,0.3\n310,5,12000,36.0,0.5\n"
@@ -213,13 +212,6 @@ def test_export_keeps_text_inert_and_the_relation(tmp_path):
     np.testing.assert_allclose(back.mu, 25 + 5 * np.log10(d * (1 + 100 * d / LIGHT) / 0.7))
 
 
-@pytest.fixture
-def public():
-    if "PECVEL_DATA" not in os.environ:
-        pytest.skip("PECVEL_DATA is not set")
-    return Path(os.environ["PECVEL_DATA"])
-
-
 @pytest.mark.parametrize(
     ("name", "preset", "rows"),
     [
@@ -230,19 +222,19 @@ def public():
         ("2mrs/2MRS_group_member_catalog.dat", "2mrs", 44_572),
     ],
 )
-def test_public_catalogues(public, name, preset, rows):
-    catalog = read_catalog(public / name)
+def test_public_catalogues(name, preset, rows):
+    catalog = read_catalog(public(name))
     assert catalog.preset == preset
     assert catalog.sizes["galaxy"] + sum(dropped_rows(catalog).values()) == rows
 
 
-def test_public_cf3_sample(public):
-    groups = prepare(read_catalog(public / "cf3/CF3_group_catalog.dat"), 0.3111, 1000, 16_000)
+def test_public_cf3_sample():
+    groups = prepare(read_catalog(public("cf3/CF3_group_catalog.dat")), 0.3111, 1000, 16_000)
     assert groups.sizes["galaxy"] == 10_867
 
 
-def test_public_vizier_download(public, read):
-    text = (public / "cf4/table2_truncated_vizier.tsv").read_text()
+def test_public_vizier_download(read):
+    text = public("cf4/table2_truncated_vizier.tsv").read_text()
     with pytest.raises(InputError, match="truncated"):
         read(text)
     whole = read("".join(line for line in text.splitlines(True) if "truncated" not in line))

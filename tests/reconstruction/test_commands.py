@@ -1,9 +1,6 @@
 """The command and the workflow as a user runs them, and mocks of a real catalogue."""
 
 import os
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
-from threading import Thread
 
 import numpy as np
 import pytest
@@ -16,7 +13,7 @@ from pecvel.catalogs.schema import directions
 from pecvel.reconstruct import reconstruct
 from pecvel.stages import replica
 from pecvel.stages.reconstruct import FIGURES
-from sky import CF4_BYTES, gaussian_survey
+from sky import CF4_BYTES, gaussian_survey, serving
 from support import refusal, succeeds, write_power_table
 
 OPTIONS = {"radius": 150, "cell": 16, "sigma_v": 200, "realizations": 2, "folds": 0}
@@ -39,10 +36,9 @@ def folder(tmp_path_factory, real):
     row = "{:7} {:6.3f} {:5.3f}{:24.0f}{:65.4f} {:8.4f}\n".format
     (served / "table4.dat").write_text("".join(map(row, *columns)))
     (served / "ReadMe").write_text(CF4_BYTES)
-    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=served)) as http:
-        Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
+    with serving(served) as url:
         settings = {
-            "cf4_url": f"http://127.0.0.1:{http.server_port}",
+            "cf4_url": url,
             "catalogs": {"groups": OPTIONS},
             "cosmology": {"power_table": str(write_power_table(folder / "power.txt"))},
             "initial_conditions": {"particles": 96, "box": 320.0},
@@ -53,7 +49,6 @@ def folder(tmp_path_factory, real):
         targets = ("catalogs", "results/paper/mocks/groups/observer0.nc")
         environment = os.environ | {"no_proxy": "127.0.0.1"}
         succeeds("pecvel", "run", *targets, "--configfile=small.yaml", cwd=folder, env=environment)
-        http.shutdown()
     return folder
 
 
