@@ -7,7 +7,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from pecvel.catalogs.dropped import drop
-from pecvel.catalogs.schema import DIMENSION, column, directions, variable
+from pecvel.catalogs.schema import DIMENSION, column, directions, surveys_of, variable
 from pecvel.cosmology.frames import sky_angles
 from pecvel.errors import InputError
 from pecvel.indicators.checks import Array
@@ -109,7 +109,7 @@ def _combine_moduli(catalog: xr.Dataset, unit: Index) -> dict[str, np.ndarray]:
     mean, variance = _mean(unit, mu, weight), 1 / np.bincount(unit, weight)
     found = {}
     if "survey" in catalog:
-        names, survey = np.unique(catalog["survey"].values, return_inverse=True)
+        names, survey = surveys_of(catalog)
         if len(names) > MAX_SURVEYS:
             raise InputError(
                 f"there are {len(names)} surveys, over the limit of {MAX_SURVEYS}; "

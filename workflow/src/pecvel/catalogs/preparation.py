@@ -5,7 +5,7 @@ import xarray as xr
 
 from pecvel.catalogs.dropped import drop
 from pecvel.catalogs.merging import merge
-from pecvel.catalogs.schema import DIMENSION, column, variable
+from pecvel.catalogs.schema import DIMENSION, column, surveys_of, variable
 from pecvel.cosmology.distances import comoving_distance
 from pecvel.errors import InputError
 from pecvel.indicators.checks import Array, single
@@ -101,6 +101,14 @@ def with_h(catalog: xr.Dataset, h: float) -> xr.Dataset:
     return catalog.assign(scaled).assign_attrs(h=float(h))
 
 
+def lacks_selection_correction(catalog: xr.Dataset) -> bool:
+    """Whether a prepared catalogue is of a forward relation, but its d_c ignores S^frw(d)."""
+    if catalog.attrs["relation"] != "forward":
+        return False
+    lognormal = corrected_distance(column(catalog, "distance"), column(catalog, "sigma_ln"))
+    return np.allclose(lognormal, column(catalog, "corrected_distance"))
+
+
 def _hubble_data(catalog: xr.Dataset) -> tuple[Array, Array, Array]:
     return (
         column(catalog, "redshift_distance"),
@@ -133,9 +141,9 @@ def outliers(catalog: xr.Dataset) -> np.ndarray:
     """
     s, d, sigma = _hubble_data(catalog)
     d = d.copy()
-    surveys = np.asarray(catalog.get("survey", np.zeros(len(s))))
-    for survey in np.unique(surveys):
-        own = surveys == survey
+    names, survey = surveys_of(catalog)
+    for index in range(len(names)):
+        own = survey == index
         flow = own & (s > _SCATTER)
         if flow.sum() >= _SURVEY_SAMPLE:
             d[own] *= _median_ratio(s[flow], d[flow], sigma[flow])

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from pecvel.cosmology.frames import unit_vectors
 from pecvel.errors import InputError
@@ -88,16 +88,20 @@ def make_catalog(ids: ArrayLike | None = None, **columns: ArrayLike) -> xr.Datas
     if len(shape) != 1 or any(other != shape for other in shapes.values()):
         raise InputError(f"columns must be one-dimensional and of one length, not {shapes}")
     identifiers = np.arange(shape[0]) if ids is None else np.asarray(ids)
-    catalog = xr.Dataset({"id": (DIMENSION, identifiers, {"units": "1", "long_name": "galaxy id"})})
-    for name, array in arrays.items():
-        attrs = {"units": VARIABLES[name].units, "long_name": VARIABLES[name].long_name}
-        catalog[name] = (DIMENSION, np.full(shape, array), attrs)
-    return catalog
+    filled = {name: np.full(shape, array) for name, array in arrays.items()}
+    return xr.Dataset({n: variable(n, v) for n, v in ({"id": identifiers} | filled).items()})
 
 
 def directions(catalog: xr.Dataset) -> Array:
     """Galactic Cartesian unit vectors toward the galaxies, of shape (galaxy, 3)."""
     return unit_vectors(column(catalog, "glon"), column(catalog, "glat"))
+
+
+def surveys_of(catalog: xr.Dataset) -> tuple[np.ndarray, NDArray[np.intp]]:
+    """The sorted names of the surveys, or just "all", and each galaxy's index into them."""
+    if "survey" not in catalog:
+        return np.array(["all"]), np.zeros(catalog.sizes[DIMENSION], np.intp)
+    return np.unique(catalog["survey"].values, return_inverse=True)
 
 
 def column(catalog: xr.Dataset, name: str) -> Array:

@@ -15,6 +15,7 @@ class Cells:
 
     Each has a `direction`, `glon`, `glat`, central `distance`, radial `depth`, `volume` and the
     number of its `shell`. The innermost `width`, where a redshift is mostly velocity, has none.
+    The shells have `edges` and central `radii`.
     """
 
     def __init__(self, width: float, radius: float, latitude: float) -> None:
@@ -22,9 +23,9 @@ class Cells:
         while edges[-1] < radius:
             edges.append(edges[-1] + width * max(1, edges[-1] / _WIDENING))
         self.edges = np.array(edges) * (radius / edges[-1])
-        depth, middle = np.diff(self.edges), (self.edges[1:] + self.edges[:-1]) / 2
+        depth, self.radii = np.diff(self.edges), (self.edges[1:] + self.edges[:-1]) / 2
         self._latitude, span = latitude, 90 - latitude
-        self._rings = np.ceil(np.radians(span) * middle / depth).astype(int)
+        self._rings = np.ceil(np.radians(span) * self.radii / depth).astype(int)
         shell, place, self._first_ring = _expand(2 * self._rings)
         north, step = place >= self._rings[shell], span / self._rings[shell]
         low = latitude + place % self._rings[shell] * step
@@ -37,7 +38,7 @@ class Cells:
         self.glat = (np.where(north, 1, -1) * (low + step / 2))[ring]
         self.angle = step[ring]
         self.direction = unit_vectors(self.glon, self.glat)
-        self.distance, self.depth = middle[self.shell], depth[self.shell]
+        self.distance, self.depth = self.radii[self.shell], depth[self.shell]
         self.volume = (area / self._sectors)[ring] * np.diff(self.edges**3)[self.shell] / 3
 
     def __len__(self) -> int:

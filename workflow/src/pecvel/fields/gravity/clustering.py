@@ -102,7 +102,7 @@ def _luminosity_trend(counts: Counts, mesh: _Mesh) -> Array:
     nodes = (counts.position.T + mesh.grid.box / 2) / mesh.grid.spacing
     around = map_coordinates(to_real(mesh.modes * kernel), nodes, order=1)
     around = around - mesh.weight * np.sum(mesh.band * mesh.grid.multiplicity())
-    shell, shells = counts.cells.shell[counts.cell], len(counts.cells.edges) - 1
+    shell, shells = counts.cells.shell[counts.cell], len(counts.cells.radii)
     number = np.maximum(np.bincount(shell, minlength=shells), 1)
 
     def mean(values: Array) -> Array:

@@ -145,7 +145,7 @@ def _mean_density(
     cell: NDArray[np.intp],
 ) -> Callable[[Array], Array]:
     """n̄ S(r) exp(c r): the tilt takes up the K correction and evolution, which F/T ignores."""
-    r = (cells.edges[1:] + cells.edges[:-1]) / 2
+    r = cells.radii
     volume = np.bincount(cells.shell, observed * cells.volume)
     number, shape = np.bincount(cells.shell[cell], minlength=len(r)), np.asarray(selection(r))
     weight = 1 / (1 + _TYPICAL_POWER * shape * number.sum() / (shape @ volume))

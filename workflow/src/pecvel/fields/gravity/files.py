@@ -11,8 +11,9 @@ from scipy import fft
 from pecvel import storage
 from pecvel.catalogs.reading.formats import is_netcdf
 from pecvel.errors import InputError
-from pecvel.fields.gravity.grid import AXES, gravity_dataset
+from pecvel.fields.gravity.grid import gravity_dataset
 from pecvel.indicators.checks import Array
+from pecvel.mesh.dataset import AXES
 from pecvel.mesh.grid import Real
 from pecvel.units import HUBBLE
 

@@ -10,10 +10,10 @@ from scipy.ndimage import gaussian_filter, map_coordinates, spline_filter
 
 from pecvel.errors import InputError
 from pecvel.indicators.checks import Array
+from pecvel.mesh.dataset import AXES
 from pecvel.mesh.grid import Real
 from pecvel.storage import described, labels
 
-AXES = ("x", "y", "z")
 _EMPTIEST = 0.1
 """The lowest density over the mean. A linear map can go negative in voids."""
 

@@ -97,7 +97,7 @@ def _stored(counts: Counts, clustering: Clustering, field: Field, x: Array) -> x
         beta=field.prior.growth_rate / bias,
         galaxy_sigma8=(bias * sigma8, clustering.error * sigma8),
     )
-    r = (counts.cells.edges[1:] + counts.cells.edges[:-1]) / 2
+    r = counts.cells.radii
     return (
         grid.assign(
             mean_density=described("shell", counts.mean_density(r), "(h/Mpc)^3", "galaxies seen"),

@@ -15,7 +15,8 @@ from numpy.polynomial import Polynomial
 from scipy.optimize import root_scalar
 
 from pecvel.catalogs.dropped import drop
-from pecvel.catalogs.schema import DIMENSION, column, directions
+from pecvel.catalogs.preparation import lacks_selection_correction
+from pecvel.catalogs.schema import DIMENSION, column, directions, surveys_of
 from pecvel.cosmology.power import Spectrum
 from pecvel.errors import InputError
 from pecvel.fields.gravity.grid import Gravity
@@ -24,7 +25,6 @@ from pecvel.fields.wiener.models import data_model
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.survey import Survey, survey_depth
 from pecvel.indicators.checks import Array
-from pecvel.indicators.lognormal import corrected_distance
 from pecvel.inference.growth.methods import MARGIN, METHODS, Placed, spill
 from pecvel.inference.growth.noise import Noise, fit_noise
 from pecvel.inference.growth.residuals import CELL, Residuals
@@ -101,9 +101,8 @@ class Comparison:
         flows = survey.noise(np.zeros_like(at), at, np.zeros(1))
         self._distance_variance = np.where(self.inside, model.data.variance - flows, 1e12)
         # The main survey's zero point is everyone's, and each other survey has an offset from it.
-        names = np.asarray(survey.catalog.get("survey", np.zeros(len(at))))
-        _, member, size = np.unique(names, return_inverse=True, return_counts=True)
-        own = np.c_[np.ones(len(at)), member[:, None] == np.argsort(-size)[1:]]
+        member = surveys_of(survey.catalog)[1]
+        own = np.c_[np.ones(len(at)), member[:, None] == np.argsort(-np.bincount(member))[1:]]
         flow = survey.response[:, None] * survey.direction
         self.free = np.c_[flow, -model.leverage[:, None] * own]
         self._weights: dict[tuple[float, bool], tuple[Array, float]] = {}
@@ -177,15 +176,12 @@ class Comparison:
 
 
 def _check_relation(catalog: xr.Dataset, placement: str) -> None:
-    relation = catalog.attrs["relation"]
-    if relation == "corrected" and placement != "distance":
+    if catalog.attrs["relation"] == "corrected" and placement != "distance":
         raise InputError("distances corrected for Malmquist bias suit only the method `distance`")
-    if relation == "forward" and placement != "mean-distance":
-        plain = corrected_distance(column(catalog, "distance"), column(catalog, "sigma_ln"))
-        if np.allclose(plain, column(catalog, "corrected_distance")):
-            raise InputError(
-                "forward distances need their selection correction; make them with pecvel calibrate"
-            )
+    if placement != "mean-distance" and lacks_selection_correction(catalog):
+        raise InputError(
+            "forward distances need their selection correction; make them with pecvel calibrate"
+        )
 
 
 class Comparisons:

@@ -6,12 +6,13 @@ holds shot noise, the hidden Galactic plane and the pull of everything beyond th
 
 import numpy as np
 
-from pecvel.fields.gravity.grid import AXES, Gravity
+from pecvel.fields.gravity.grid import Gravity
 from pecvel.fields.gravity.reconstruction import radial_trend
 from pecvel.fields.wiener.operators import Operator, Sightlines, Stacked
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.solver import Data, Nuisance, Posterior
 from pecvel.indicators.checks import Array
+from pecvel.mesh.dataset import AXES
 
 CELL = 11.0
 """[Mpc/h]. What the grid misses on smaller scales is taken as independent for each galaxy."""

@@ -7,12 +7,12 @@ import numpy as np
 import xarray as xr
 
 from pecvel.errors import InputError
-from pecvel.fields.gravity.grid import AXES
 from pecvel.inference.calibration.scale import hubble_scale
 from pecvel.inference.growth.amplitude import growth_of
 from pecvel.inference.growth.comparison import Comparisons
 from pecvel.inference.measures import with_error
 from pecvel.inference.widths import Measured
+from pecvel.mesh.dataset import AXES
 from pecvel.storage import described, labels
 
 _UNFITTED = Measured(np.nan, np.nan)

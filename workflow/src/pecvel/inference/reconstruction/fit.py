@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
+from pecvel.catalogs.preparation import lacks_selection_correction
 from pecvel.catalogs.schema import DIMENSION, column
 from pecvel.cosmology.power import Spectrum
 from pecvel.errors import InputError
@@ -15,7 +16,6 @@ from pecvel.fields.wiener.sightlines import DensityField
 from pecvel.fields.wiener.solver import Solution
 from pecvel.fields.wiener.survey import survey_depth
 from pecvel.indicators.checks import Array
-from pecvel.indicators.lognormal import corrected_distance
 from pecvel.inference.reconstruction import dispersion
 from pecvel.inference.reconstruction.problem import (
     Problem,
@@ -76,13 +76,11 @@ def _check(catalog: xr.Dataset, estimator: str) -> None:
             f"a map needs at least {FEWEST_OBJECTS} objects, and {count} are left after merging, "
             "cuts and outliers"
         )
-    if catalog.attrs["relation"] == "forward" and estimator not in ("mean-distance", "modified"):
-        lognormal = corrected_distance(column(catalog, "distance"), column(catalog, "sigma_ln"))
-        if np.allclose(lognormal, column(catalog, "corrected_distance")):
-            raise InputError(
-                f"the {estimator} estimator needs the selection S(d) of a forward relation, which "
-                "the catalogue does not give; use mean-distance or modified"
-            )
+    if estimator not in ("mean-distance", "modified") and lacks_selection_correction(catalog):
+        raise InputError(
+            f"the {estimator} estimator needs the selection S(d) of a forward relation, which "
+            "the catalogue does not give; use mean-distance or modified"
+        )
 
 
 def _depth(catalog: xr.Dataset, estimator: str, sigma_v: float) -> float:
@@ -133,8 +131,9 @@ def fit(
         near = dispersion.nearby(replace(start, prior=prior(method.cell, sigma_v)))
         sigma_v, error = dispersion.fit_dispersion(near, rng)
     offsets, coarse = start.posterior.mean.nuisances["zero_point"], prior(coarse_cell, sigma_v)
-    problem = Problem(catalog, coarse, method.estimator, sigma_v, offsets, rng, method.bias)
-    problem = replace(problem, density=method.density)
+    problem = Problem(
+        catalog, coarse, method.estimator, sigma_v, offsets, rng, method.bias, method.density
+    )
     if method.estimator not in ("hybrid", "redshift"):
         problem = converge(problem)
     if method.estimator not in _ON_MEASURED_DISTANCE and catalog.attrs["relation"] == "inverse":

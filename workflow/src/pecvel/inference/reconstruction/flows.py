@@ -4,8 +4,6 @@ Weights have shape (row, 3), and the flow is `values @ weights`. `uniform` is th
 row to a uniform flow along each axis, and both estimators return such a flow exactly.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from pecvel.cosmology.frames import even_directions
@@ -27,12 +25,10 @@ def maximum_likelihood(uniform: Array, variance: Array, nuisance: Nuisance | Non
     return weighted @ np.linalg.inv(design.T @ weighted + prior)[:, :3]
 
 
-def ideal_survey(
-    prior: Prior, radius: float, counts: Callable[[Array], Array] = np.ones_like
-) -> Operator:
+def ideal_survey(prior: Prior, radius: float) -> Operator:
     """The flow [km/s] that a perfect full-sky survey within `radius` [Mpc/h] would measure.
 
-    It has dN/dr ∝ `counts(r)`. For the default, that is the mean velocity in the sphere.
+    Its dN/dr is constant, which makes that flow the mean velocity in the sphere.
     """
     direction = even_directions(_DIRECTIONS)
     r = (np.arange(_SHELLS) + 0.5) * radius / _SHELLS
@@ -40,7 +36,7 @@ def ideal_survey(
         prior,
         direction,
         np.tile(r, _DIRECTIONS),
-        velocity=np.tile(counts(r) / counts(r).sum(), _DIRECTIONS),
+        velocity=np.full(_SHELLS * _DIRECTIONS, 1 / _SHELLS),
         start=_SHELLS * np.arange(_DIRECTIONS + 1),
     )
     return Mixed(np.linalg.pinv(direction).astype(float), rays)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
-from pecvel.catalogs.schema import DIMENSION, column, variable
+from pecvel.catalogs.schema import DIMENSION, column, surveys_of, variable
 from pecvel.errors import InputError
 from pecvel.fields.wiener.model import Model
 from pecvel.fields.wiener.models import data_model
@@ -26,8 +26,7 @@ _PROBE_NORM = 300.0
 
 def with_survey_index(catalog: xr.Dataset) -> tuple[xr.Dataset, list[str]]:
     """The catalogue with each object's `survey_index` into the list of its surveys' names."""
-    named = np.asarray(catalog.get("survey", np.full(catalog.sizes[DIMENSION], "all")))
-    names, index = np.unique(named, return_inverse=True)
+    names, index = surveys_of(catalog)
     return catalog.assign(survey_index=(DIMENSION, index)), list(map(str, names))
 
 

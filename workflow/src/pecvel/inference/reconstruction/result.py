@@ -10,13 +10,14 @@ from pecvel.indicators.checks import Array
 from pecvel.inference.reconstruction.fit import Fit
 from pecvel.inference.reconstruction.statistics import MATRIX, Variables
 from pecvel.inference.reconstruction.views import PLANES, Views
+from pecvel.mesh.dataset import AXES
 from pecvel.progress import track
 from pecvel.storage import described, labels
 
-_CUBE, _SLICE = ("x", "y", "z"), ("plane", "across", "up")
+_SLICE = ("plane", "across", "up")
 _VIEWS = {
-    "velocity": (("component", *_CUBE), "km/s", "smoothed peculiar velocity"),
-    "density": (_CUBE, "1", "smoothed linear density contrast"),
+    "velocity": (("component", *AXES), "km/s", "smoothed peculiar velocity"),
+    "density": (AXES, "1", "smoothed linear density contrast"),
     "slice_velocity": (("sg_component", *_SLICE), "km/s", "velocity on supergalactic planes"),
     "slice_density": (_SLICE, "1", "density on supergalactic planes"),
     "bulk_flow": (("radius", "component"), "km/s", "mean velocity in a sphere"),
@@ -70,11 +71,11 @@ def _errors(
 
 
 def _coordinates(views: Views, axes: str) -> Variables:
-    found = {axis: described(axis, views.x, "Mpc/h", f"{axes} {axis}") for axis in _CUBE}
+    found = {axis: described(axis, views.x, "Mpc/h", f"{axes} {axis}") for axis in AXES}
     found |= {axis: described(axis, views.x, "Mpc/h", f"{axis} a slice") for axis in _SLICE[1:]}
-    found |= {name: labels(name, _CUBE, f"{axes} axis") for name in MATRIX}
+    found |= {name: labels(name, AXES, f"{axes} axis") for name in MATRIX}
     return found | {
-        "sg_component": labels("sg_component", _CUBE, "supergalactic axis"),
+        "sg_component": labels("sg_component", AXES, "supergalactic axis"),
         "plane": labels("plane", PLANES, "the coordinate that is zero on a slice"),
         "radius": described("radius", views.radii, "Mpc/h", "sphere's radius"),
     }
