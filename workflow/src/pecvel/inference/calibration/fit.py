@@ -9,8 +9,8 @@ from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.solver import Data, Posterior
 from pecvel.indicators.checks import Array
 from pecvel.inference.calibration.regression import Regression
+from pecvel.inference.covariance import inverse_covariance
 from pecvel.inference.likelihood import jacobian, maximise
-from pecvel.inference.reconstruction.problem import inverse_covariance
 from pecvel.inference.widths import Measured
 
 CELL = 8.0

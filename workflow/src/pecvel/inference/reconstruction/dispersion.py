@@ -8,7 +8,8 @@ from pecvel.catalogs.schema import DIMENSION, column
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.solver import Posterior
 from pecvel.indicators.checks import Array
-from pecvel.inference.reconstruction.problem import Problem, inverse_covariance
+from pecvel.inference.covariance import inverse_covariance
+from pecvel.inference.reconstruction.problem import Problem
 
 USUAL, _PRIOR_WIDTH = 250.0, 0.7
 """A lognormal prior [km/s], which decides only where the data cannot."""

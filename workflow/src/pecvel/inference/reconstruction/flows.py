@@ -11,7 +11,7 @@ from pecvel.fields.wiener.operators import Mixed, Operator, Sightlines
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.solver import Nuisance, Posterior
 from pecvel.indicators.checks import Array
-from pecvel.inference.reconstruction.problem import inverse_covariance
+from pecvel.inference.covariance import inverse_covariance
 
 _DIRECTIONS, _SHELLS = 600, 48
 

@@ -15,13 +15,13 @@ from pecvel.fields.wiener.sightlines import DensityField
 from pecvel.fields.wiener.solver import Data, Nuisance, Posterior, Solution
 from pecvel.fields.wiener.survey import Survey
 from pecvel.indicators.checks import Array
+from pecvel.inference.covariance import inverse_covariance
 
 ZERO_POINT_WIDTH = 0.3
 """The prior width of a zero point in ln d: wide, but a survey of one neighbour stays finite."""
 CONVERGED = 0.003
 """A step in ln d so small that the filter's linear treatment of it is exact to 10⁻⁵."""
 _MOST_STEPS = 20
-_PROBE_NORM = 300.0
 
 
 def with_survey_index(catalog: xr.Dataset) -> tuple[xr.Dataset, list[str]]:
@@ -101,16 +101,6 @@ def converge(problem: Problem) -> Problem:
         f"the zero point did not settle with the {problem.estimator} estimator; "
         "try the redshift estimator, and check that each survey has distant objects"
     )
-
-
-def inverse_covariance(posterior: Posterior, vectors: Array) -> Array:
-    """C⁻¹ times each column of `vectors`, for the covariance C of the posterior's data."""
-    variance, solved = posterior.data.variance, np.zeros_like(vectors)
-    for index, vector in enumerate(vectors.T):
-        # The solver's tolerance is absolute, so each vector is given the size of real data.
-        if size := np.sqrt(vector**2 @ (1 / variance)) / _PROBE_NORM:
-            solved[:, index] = size * posterior.filter(vector / size).residual / variance
-    return solved
 
 
 def zero_point_covariance(problem: Problem) -> Array:

@@ -1,0 +1,18 @@
+"""Weights for generalised least squares, with the flow in the data's covariance."""
+
+import numpy as np
+
+from pecvel.fields.wiener.solver import Posterior
+from pecvel.indicators.checks import Array
+
+_PROBE_NORM = 300.0
+
+
+def inverse_covariance(posterior: Posterior, vectors: Array) -> Array:
+    """C⁻¹ times each column of `vectors`, for the covariance C of the posterior's data."""
+    variance, solved = posterior.data.variance, np.zeros_like(vectors)
+    for index, vector in enumerate(vectors.T):
+        # The solver's tolerance is absolute, so each vector is given the size of real data.
+        if size := np.sqrt(vector**2 @ (1 / variance)) / _PROBE_NORM:
+            solved[:, index] = size * posterior.filter(vector / size).residual / variance
+    return solved
