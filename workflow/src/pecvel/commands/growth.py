@@ -1,48 +1,42 @@
-"""`pecvel growth` and `pecvel calibrate`."""
+"""`pecvel growth`."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import click
 
-from pecvel.commands.options import EXISTING, FILE, FOLDER, check_outputs, parse_columns
+from pecvel.commands.calibrate import calibrate
+from pecvel.commands.options import (
+    COLUMN,
+    CONFIGFILE,
+    FIGURE_FOLDER,
+    FILE,
+    Options,
+    check_outputs,
+    configured,
+    figure_files,
+    given_of,
+    parse_columns,
+    refuse,
+    take,
+)
 from pecvel.errors import InputError
 
 _OF_SURVEY = ("survey_preset", "survey_column", "mag_limit", "radius")
 _OF_GRID = ("grid_cell", "grid_reach", "galaxy_sigma8", "noise_power")
 
 
-def _given(options: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in options.items() if value not in (None, ())}
-
-
-def _taken(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
-    return {name: options.pop(name) for name in names if name in options}
-
-
-def _refuse(options: dict[str, Any], reason: str) -> None:
-    for name in options:
-        raise InputError(f"--{name.replace('_', '-')} {reason}; leave it out")
-
-
-def _cosmology(configfile: Path | None) -> dict[str, Any]:
-    from pecvel.config import read_file, simulation_config
-
-    return simulation_config(read_file(configfile) if configfile else {}, {}).cosmology.model_dump()
-
-
-def _gravity(
-    survey: Path | None, grid: Path | None, options: dict[str, Any], cosmology: dict[str, Any]
-) -> Any:
+def _gravity(survey: Path | None, grid: Path | None, options: Options, cosmology: Options) -> Any:
     from pecvel import growth as calls
 
-    of_survey, of_grid = _taken(options, _OF_SURVEY), _taken(options, _OF_GRID)
+    of_survey, of_grid = take(options, _OF_SURVEY), take(options, _OF_GRID)
     if grid and not survey:
-        _refuse(of_survey, "describes a redshift survey")
+        refuse(of_survey, "describes a redshift survey")
         return calls.grid_gravity(grid, **{k.removeprefix("grid_"): v for k, v in of_grid.items()})
     if grid or not survey:
         raise InputError("give either --redshift-survey or --density-grid")
-    _refuse(of_grid, "describes a density grid")
+    refuse(of_grid, "describes a density grid")
     columns = parse_columns(of_survey.pop("survey_column", ()))
     table = calls.read(survey, of_survey.pop("survey_preset", None), columns)
     return calls.survey_gravity(table, cosmology=cosmology, **of_survey)
@@ -61,7 +55,7 @@ def _gravity(
 )
 @click.option("--scan/--no-scan", default=None, help="Repeat over methods, smoothings and cuts.")
 @click.option("--preset", help="A known layout of CATALOG; recognised unless given.")
-@click.option("--column", multiple=True, metavar="ROLE=NAME", help="Name a column; repeatable.")
+@COLUMN
 @click.option("--survey-preset", help="As --preset, for the redshift survey.")
 @click.option("--survey-column", multiple=True, metavar="ROLE=NAME", help="As --column, for it.")
 @click.option("--mag-limit", type=float, help="To which it is complete; by default its faintest.")
@@ -72,8 +66,8 @@ def _gravity(
 @click.option("--galaxy-sigma8", type=float, help="Its galaxies' bias times the linear σ8.")
 @click.option("--noise-power", type=float, help="Its white noise [(Mpc/h)³]; 1000.")
 @click.option("--gravity-out", type=FILE, help="Also write the density and velocity grid.")
-@click.option("--figures", type=FOLDER, help="Draw the figures into this folder.")
-@click.option("--configfile", type=EXISTING, help="Workflow settings, for their cosmology.")
+@FIGURE_FOLDER
+@CONFIGFILE
 def growth(catalog: Path, out: Path, column: tuple[str, ...], **options: Any) -> None:
     """Measure fσ8 by comparing a table of distances with the gravity of a redshift survey."""
     from pecvel import growth as calls
@@ -83,13 +77,11 @@ def growth(catalog: Path, out: Path, column: tuple[str, ...], **options: Any) ->
 
     names = ("redshift_survey", "density_grid", "configfile", "gravity_out", "figures", "preset")
     survey, grid, configfile, grid_out, folder, preset = map(options.pop, names)
-    given, cosmology = _given(options), _cosmology(configfile)
-    of_gravity = _taken(given, _OF_SURVEY + _OF_GRID)
+    given, cosmology = given_of(options), configured(configfile)["cosmology"]
+    of_gravity = take(given, _OF_SURVEY + _OF_GRID)
     settings = Settings.parse(given)
-    views = [view for view in FIGURES if folder and (view != "scan" or settings.scan)]
-    drawn = {view: [folder / f"{view}.{suffix}" for suffix in ("pdf", "png")] for view in views}
-    outputs = [out, *filter(None, [grid_out]), *(path for pair in drawn.values() for path in pair)]
-    check_outputs([catalog, *filter(None, [survey, grid, configfile])], outputs)
+    drawn = figure_files(folder, (view for view in FIGURES if view != "scan" or settings.scan))
+    check_outputs([catalog, survey, grid, configfile], [out, grid_out, *chain(*drawn.values())])
     table = calls.read(catalog, preset, parse_columns(column))
     gravity = _gravity(survey, grid, of_gravity, cosmology)
     if grid_out:
@@ -101,45 +93,6 @@ def growth(catalog: Path, out: Path, column: tuple[str, ...], **options: Any) ->
         from pecvel.figures.render import render
 
         render(f"growth_{view}", result, paths)
-
-
-@click.command()
-@click.argument("catalog", type=FILE)
-@click.option("--out", type=FILE, required=True, help="The catalogue to write, as NetCDF.")
-@click.option("--relation", help="inverse (default), or forward for a magnitude-limited sample.")
-@click.option("--curvature", is_flag=True, default=None, help="Fit a quadratic term too.")
-@click.option("--mag-limit", type=float, help="Faintest magnitude to keep.")
-@click.option("--speed-min", type=float, help="Lowest log_width or log_dispersion to keep.")
-@click.option("--cz-min", type=float, help="Lowest CMB-frame redshift in the fit [km/s]; 2000.")
-@click.option("--cz-max", type=float, help="Highest redshift in the fit [km/s]; 30000.")
-@click.option("--sigma-v", type=float, help="Random motion that no flow shares [km/s]; 250.")
-@click.option("--h", type=float, help="H0/(100 km/s/Mpc) in which to give the moduli; 0.6766.")
-@click.option("--preset", help="A known layout, such as cf4-tully-fisher-i.")
-@click.option("--column", multiple=True, metavar="ROLE=NAME", help="Name a column; repeatable.")
-@click.option("--plane-only", is_flag=True, help="Fit a plane to physical radii; no distances.")
-@click.option("--error-correlation", type=float, help="Of its radii and brightnesses; -0.95.")
-@click.option("--configfile", type=EXISTING, help="Workflow settings, for their cosmology.")
-def calibrate(
-    catalog: Path, out: Path, column: tuple[str, ...], plane_only: bool, **options: Any
-) -> None:
-    """Fit Tully-Fisher or the Fundamental Plane, and give each galaxy a distance."""
-    from pecvel import growth as calls
-    from pecvel import storage
-    from pecvel.reports.growth import calibration_summary, plane_summary
-
-    given = _given(options)
-    of_plane = _taken(given, ("error_correlation",))
-    check_outputs([catalog, *filter(None, [options["configfile"]])], [out])
-    if plane_only:
-        _refuse(given, "does not go with --plane-only")
-        result = calls.fit_plane(catalog, columns=parse_columns(column), **of_plane)
-    else:
-        _refuse(of_plane, "needs --plane-only")
-        cosmology = _cosmology(given.pop("configfile", None))
-        table = calls.read(catalog, given.pop("preset", None), parse_columns(column))
-        result = calls.calibrate(table, cosmology=cosmology, **given)
-    storage.write(result, out)
-    click.echo((plane_summary if plane_only else calibration_summary)(result))
 
 
 COMMANDS = [growth, calibrate]

@@ -1,7 +1,9 @@
 """Argument types and checks that commands share."""
 
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -10,6 +12,40 @@ from pecvel.errors import InputError
 FILE = click.Path(dir_okay=False, path_type=Path)
 EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
+
+COLUMN = click.option(
+    "--column", multiple=True, metavar="ROLE=NAME", help="Name a column; repeatable."
+)
+CONFIGFILE = click.option(
+    "--configfile", type=EXISTING, help="Workflow settings, for their cosmology."
+)
+FIGURE_FOLDER = click.option("--figures", type=FOLDER, help="Draw the figures into this folder.")
+
+Options = dict[str, Any]
+
+
+def given_of(options: Options) -> Options:
+    """The options that the user set. The stages hold the defaults of the others."""
+    return {key: value for key, value in options.items() if value not in (None, ())}
+
+
+def take(options: Options, names: Iterable[str]) -> Options:
+    """Those of `names` that are among `options`, which loses them."""
+    return {name: options.pop(name) for name in names if name in options}
+
+
+def refuse(options: Options, reason: str) -> None:
+    """Raise an error that names the first of `options`, if there is one."""
+    for name in options:
+        raise InputError(f"--{name.replace('_', '-')} {reason}; leave it out")
+
+
+def configured(configfile: Path | None) -> Options:
+    """The `cosmology` and `seed` of a file of workflow settings, or the defaults."""
+    from pecvel.config import read_file, simulation_config
+
+    settings = simulation_config(read_file(configfile) if configfile else {}, {})
+    return settings.model_dump(include={"cosmology", "seed"})
 
 
 def parse_columns(pairs: tuple[str, ...]) -> dict[str, str]:
@@ -24,10 +60,15 @@ def parse_columns(pairs: tuple[str, ...]) -> dict[str, str]:
     return columns
 
 
-def check_outputs(inputs: list[Path], outputs: list[Path]) -> None:
+def figure_files(folder: Path | None, names: Iterable[str]) -> dict[str, list[Path]]:
+    """The PDF and PNG of each figure; there are none without a `folder`."""
+    return {n: [folder / f"{n}.pdf", folder / f"{n}.png"] for n in names} if folder else {}
+
+
+def check_outputs(inputs: Iterable[Path | None], outputs: Iterable[Path | None]) -> None:
     """Refuse now what would lose a file, or fail only after minutes of work."""
-    taken = [path.resolve() for path in inputs]
-    for path in outputs:
+    taken = [path.resolve() for path in inputs if path]
+    for path in filter(None, outputs):
         if path.resolve() in taken:
             raise InputError(f"{path} would overwrite an input or another output; rename it")
         taken.append(path.resolve())

@@ -1,18 +1,24 @@
 """`pecvel reconstruct`, and the hidden commands that the rules for real catalogues call."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import click
 
-from pecvel.commands.options import EXISTING, FILE, FOLDER, check_outputs, parse_columns
-
-
-def _figure_files(folder: Path | None) -> dict[str, list[Path]]:
-    from pecvel.stages.reconstruct import FIGURES
-
-    names = FIGURES if folder else ()
-    return {n: [Path(folder or "", f"{n}.{suffix}") for suffix in ("pdf", "png")] for n in names}
+from pecvel.commands.options import (
+    COLUMN,
+    CONFIGFILE,
+    EXISTING,
+    FIGURE_FOLDER,
+    FILE,
+    FOLDER,
+    check_outputs,
+    configured,
+    figure_files,
+    given_of,
+    parse_columns,
+)
 
 
 @click.command()
@@ -30,7 +36,7 @@ def _figure_files(folder: Path | None) -> dict[str, list[Path]]:
     "--realizations", type=int, help="Draws that give the errors; 40. 0 is the mean alone."
 )
 @click.option("--preset", help="A known layout, such as cf4-groups; recognised unless given.")
-@click.option("--column", multiple=True, metavar="ROLE=NAME", help="Name a column; repeatable.")
+@COLUMN
 @click.option("--relation", help="inverse (default), forward, or corrected for Malmquist bias.")
 @click.option("--bias", type=float, help="Linear bias, for the coupled estimator; 1.")
 @click.option("--density-grid", type=EXISTING, help="n(r) for the modified estimator.")
@@ -38,10 +44,10 @@ def _figure_files(folder: Path | None) -> dict[str, list[Path]]:
 @click.option("--cell", type=float, help="Side of a cell [Mpc/h]; 4.")
 @click.option("--folds", type=int, help="Cross-validation folds; 5, or 0 without realisations.")
 @click.option("--seed", type=int, help="Seed of the realisations and folds; 1.")
-@click.option("--figures", type=FOLDER, help="Draw the figures into this folder.")
+@FIGURE_FOLDER
 @click.option("--landmarks/--no-landmarks", default=None, help="Name real clusters in the figures.")
 @click.option("--fits", type=FILE, help="Also write the map as FITS.")
-@click.option("--configfile", type=EXISTING, help="Workflow settings, for their cosmology.")
+@CONFIGFILE
 def reconstruct(
     catalog: Path,
     out: Path,
@@ -53,17 +59,14 @@ def reconstruct(
 ) -> None:
     """Make a velocity map, with its bulk flow and H0, from a table of distances."""
     from pecvel import storage
-    from pecvel.config import read_file, simulation_config
     from pecvel.reconstruct import reconstruct as solve
     from pecvel.reports.map_summary import summary
+    from pecvel.stages.reconstruct import FIGURES
 
-    drawn = _figure_files(figures)
-    outputs = [out, *filter(None, [fits]), *(path for paths in drawn.values() for path in paths)]
-    check_outputs([catalog, *filter(None, [configfile, options["density_grid"]])], outputs)
-    given = {key: value for key, value in options.items() if value is not None}
-    if configfile:
-        settings = simulation_config(read_file(configfile), {})
-        given = {"cosmology": settings.cosmology.model_dump(), "seed": settings.seed} | given
+    drawn = figure_files(figures, FIGURES)
+    inputs = [catalog, configfile, options["density_grid"]]
+    check_outputs(inputs, [out, fits, *chain(*drawn.values())])
+    given = configured(configfile) | given_of(options)
     result = solve(catalog, columns=parse_columns(column), **given)
     storage.write(result, out)
     click.echo(summary(result))
