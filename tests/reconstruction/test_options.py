@@ -34,6 +34,22 @@ def test_unused_options_are_refused(tmp_path, noise):
         calls.grid_gravity(tmp_path / "g.nc", noise_power=5)
 
 
+def test_columns_are_refused_for_a_catalogue_that_is_already_read():
+    table = gaussian_survey(50, seed=4)[0]
+    for call in (calls.read, reconstruct):
+        with pytest.raises(InputError, match="a Dataset has fixed names"):
+            call(table, columns={"cz_helio": "cz_cmb"})
+
+
+def test_a_power_table_that_changes_between_calls_is_read_again(tmp_path):
+    cosmology = {"power_table": str(tmp_path / "power.txt")}
+    found = []
+    for sigma8 in (0.81, 0.82):
+        write_power_table(tmp_path / "power.txt", sigma8)
+        found.append(calls.power_of(cosmology)["power"].values)
+    np.testing.assert_allclose(found[1] / found[0], (0.82 / 0.81) ** 2)
+
+
 def test_growth_checks_options_first_and_keeps_its_gravity(tmp_path, noise, monkeypatch):
     def unfitted(*_, **__):
         raise InputError("no fit")

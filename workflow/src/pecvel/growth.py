@@ -7,6 +7,7 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from pecvel.errors import InputError
 from pecvel.stages import calibration, density_grid, gravity, linear_power, plane, read_catalog
 from pecvel.stages import growth as comparison
 
@@ -20,18 +21,26 @@ if TYPE_CHECKING:
 def read(path: Table, preset: str | None = None, columns: Options = None) -> xr.Dataset:
     """The catalogue in a file, or one that is already read."""
     if not isinstance(path, str | os.PathLike):
+        if preset or columns:
+            raise InputError("preset and columns describe a file; a Dataset has fixed names")
         return path
     source = {"path": os.fspath(path), "preset": preset, "columns": dict(columns or {})}
     return read_catalog.run(read_catalog.Settings.parse(source))
 
 
-_power = functools.lru_cache(1)(linear_power.run)
+_remembered_power = functools.lru_cache(1)(linear_power.run)
+
+
+def power_of(cosmology: Options) -> xr.Dataset:
+    """The linear power. CAMB's is kept for the next call; a table may change, and is read anew."""
+    settings = linear_power.Settings.parse(cosmology or {})
+    return (linear_power.run if settings.power_table else _remembered_power)(settings)
 
 
 def calibrate(catalog: Table, *, cosmology: Options = None, **options: Any) -> xr.Dataset:
     """Distances from raw observables. `options` are those of `pecvel.stages.calibration`."""
     settings, table = calibration.Settings.parse(options), read(catalog)
-    return calibration.run(settings, table, _power(linear_power.Settings.parse(cosmology or {})))
+    return calibration.run(settings, table, power_of(cosmology))
 
 
 def fit_plane(path: str | os.PathLike[str], **options: Any) -> xr.Dataset:
@@ -42,7 +51,7 @@ def fit_plane(path: str | os.PathLike[str], **options: Any) -> xr.Dataset:
 def survey_gravity(survey: Table, *, cosmology: Options = None, **options: Any) -> xr.Dataset:
     """The grid of a redshift survey. `options` are those of `pecvel.stages.gravity`."""
     settings, table = gravity.Settings.parse(options), read(survey)
-    return gravity.run(settings, table, _power(linear_power.Settings.parse(cosmology or {})))
+    return gravity.run(settings, table, power_of(cosmology))
 
 
 def grid_gravity(path: str | os.PathLike[str], **options: Any) -> xr.Dataset:
@@ -58,5 +67,4 @@ def growth(
     `options` are the settings of `pecvel.stages.growth`, such as `smoothing` and `cz_min`.
     """
     settings, table = comparison.Settings.parse(options), read(catalog)
-    power = _power(linear_power.Settings.parse(cosmology or {}))
-    return comparison.run(settings, table, grid, power)
+    return comparison.run(settings, table, grid, power_of(cosmology))

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pecvel import resources
 from pecvel.errors import InputError
-from pecvel.growth import grid_gravity
-from pecvel.stages import linear_power, read_catalog
+from pecvel.growth import grid_gravity, power_of, read
 from pecvel.stages import reconstruct as reconstruction
 
 if TYPE_CHECKING:
@@ -42,15 +41,10 @@ def reconstruct(
     and `cosmology` holds those of the workflow's section of that name.
     """
     settings = reconstruction.Settings.parse(options)
-    universe = linear_power.Settings.parse(cosmology or {})
     if seed < 0:
         raise InputError(f"the seed must not be negative, and is {seed}")
     job = f"a map of radius {settings.radius:g} with a cell of {settings.cell:g} Mpc/h"
     resources.require_memory(map_need(settings).memory, job)
-    if isinstance(catalog, str | os.PathLike):
-        source = {"path": os.fspath(catalog), "preset": preset, "columns": dict(columns or {})}
-        catalog = read_catalog.run(read_catalog.Settings.parse(source))
-    elif preset or columns:
-        raise InputError("preset and columns describe a file; a Dataset has fixed names")
+    table = read(catalog, preset, columns)
     grids = [grid_gravity(density_grid)] if density_grid else []
-    return reconstruction.run(settings, catalog, linear_power.run(universe), *grids, seed=seed)
+    return reconstruction.run(settings, table, power_of(cosmology), *grids, seed=seed)
