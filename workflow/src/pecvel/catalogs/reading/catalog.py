@@ -12,7 +12,7 @@ from pecvel import storage
 from pecvel.catalogs.dropped import drop
 from pecvel.catalogs.reading import cells, roles
 from pecvel.catalogs.reading.formats import is_netcdf, open_table
-from pecvel.catalogs.reading.source import Column, Rows, Source, check_size, split_unit
+from pecvel.catalogs.reading.source import Column, Rows, Source, check_size, naming, split_unit
 from pecvel.catalogs.reading.values import impossible_redshift, role_values
 from pecvel.catalogs.schema import DIMENSION, variable
 from pecvel.cosmology.distances import comoving_distance
@@ -47,7 +47,7 @@ def read_catalog(
     values pass the same checks, and a valid one is returned as it is.
     """
     file = Path(path)
-    try:
+    with naming(file):
         if is_netcdf(file):
             if preset or columns:
                 raise InputError("a NetCDF catalogue has fixed names; drop --preset and --column")
@@ -55,12 +55,6 @@ def read_catalog(
         source = open_table(file, roles.known_names(columns or {}))
         preset = roles.choose_preset(source.names, preset)
         catalog = _convert(source, roles.assign_roles(source.names, preset, columns or {}))
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
-    except storage.StorageError as error:
-        raise InputError(str(error)) from None
-    except OSError as error:
-        raise InputError(f"cannot read {file}: {error.strerror}; check the path") from None
     return catalog.assign_attrs(source.attrs, source=file.name, preset=preset or "")
 
 

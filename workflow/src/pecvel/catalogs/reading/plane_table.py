@@ -9,7 +9,7 @@ import xarray as xr
 from pecvel.catalogs.dropped import drop
 from pecvel.catalogs.reading import roles
 from pecvel.catalogs.reading.formats import open_table
-from pecvel.catalogs.reading.source import Column, plain
+from pecvel.catalogs.reading.source import Column, naming, plain
 from pecvel.catalogs.reading.values import role_values
 from pecvel.catalogs.schema import DIMENSION
 from pecvel.errors import InputError
@@ -25,7 +25,7 @@ _NAMES = (
 def read_plane_table(path: str | os.PathLike[str], columns: roles.Mapped) -> xr.Dataset:
     """The three observables, and any errors and `weight`. The radius is a physical one."""
     file = Path(path)
-    try:
+    with naming(file):
         if unknown := sorted(columns.keys() - _NAMES.keys()):
             raise InputError(f"unknown role {unknown[0]!r}; the roles are {', '.join(_NAMES)}")
         source = open_table(file, roles.known_names(columns) | set(map(plain, _NAMES.values())))
@@ -45,7 +45,3 @@ def read_plane_table(path: str | os.PathLike[str], columns: roles.Mapped) -> xr.
         if "weight" in table and np.any(table["weight"] <= 0):
             raise InputError("its weights must be positive")
         return drop(table, {f"missing {role}": np.isnan(table[role].values) for role in places})
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
-    except OSError as error:
-        raise InputError(f"cannot read {file}: {error.strerror}; check the path") from None

@@ -1,14 +1,17 @@
 """A table in any format, before its columns have a meaning."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pecvel.errors import InputError
+from pecvel.storage import StorageError
 
 MAX_ROWS = 5_000_000
 """The longest table that is read."""
@@ -83,3 +86,16 @@ def check_size(rows: int) -> None:
 def cut_off(evidence: str) -> InputError:
     """The error for a file that ends early."""
     return InputError(f"the file looks cut off: {evidence}; download or copy it again")
+
+
+@contextmanager
+def naming(file: Path) -> Iterator[None]:
+    """Turn any failure to read `file` into an `InputError` that names it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+    except StorageError as error:
+        raise InputError(str(error)) from None
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}; check the path") from None
