@@ -66,8 +66,9 @@ class Selection:
     def donors(self, direction: Array, r: Array, rng: np.random.Generator) -> NDArray[np.intp]:
         """For each place, the row of a real object in a like direction and at a like distance."""
         cell, rank = self.cell(direction), np.zeros(len(r), int)
-        for index in np.unique(cell):
-            rank[cell == index] = np.searchsorted(self._s[self._near[index]], r[cell == index])
+        members = np.split(np.argsort(cell), np.cumsum(np.bincount(cell))[:-1])
+        for near, rows in zip(self._near, members, strict=False):
+            rank[rows] = np.searchsorted(self._s[near], r[rows])
         rank += rng.integers(-3, 3, len(r))
         return self._near[cell, np.clip(rank, 0, self._near.shape[1] - 1)]
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 
@@ -52,6 +53,29 @@ def _sexagesimal(parts: re.Match[str], hours: bool) -> float:
     return float(sign + "1") * scale * (int(whole) + float(minutes) / 60 + float(seconds) / 3600)
 
 
+def _missing(text: Cells) -> Cells:
+    """Which of the stripped cells stand for no value."""
+    missing = np.strings.str_len(text) <= max(map(len, MISSING))
+    missing[missing] = np.isin(np.strings.lower(text[missing]).astype("U5"), list(MISSING))
+    return missing
+
+
+def _all_plain(cells: Cells, mark: str) -> Array | None:
+    """The whole column at once, unless some cell needs a closer look."""
+    with suppress(ValueError):
+        if mark != ",":
+            return cells.astype(np.float64)
+    text = np.strings.replace(np.strings.strip(cells), "−", "-")
+    text[_missing(text)] = "nan"
+    if mark == ",":
+        if np.strings.count(text, ".").any():
+            return None
+        text = np.strings.replace(text, ",", ".")
+    with suppress(ValueError):
+        return text.astype(np.float64)
+    return None
+
+
 def numbers(column: Column, angle: bool = False, hours: bool = False) -> tuple[Array, bool]:
     """A column's values, NaN where there is none, and whether they were sexagesimal.
 
@@ -60,11 +84,8 @@ def numbers(column: Column, angle: bool = False, hours: bool = False) -> tuple[A
     if column.cells.dtype != TEXT:
         return np.ma.filled(column.cells.astype(np.float64), np.nan), False
     mark = column.rows.decimal_mark
-    if mark != ",":
-        try:
-            return column.cells.astype(np.float64), False
-        except ValueError:
-            pass  # Some cell needs a closer look.
+    if (plain := _all_plain(column.cells, mark)) is not None:
+        return plain, False
     values, sexagesimal, decimal = np.full(len(column.cells), np.nan), False, None
     for index, raw in enumerate(column.cells):
         cell = raw.strip().replace("−", "-")
@@ -95,12 +116,13 @@ def labels(column: Column) -> Cells:
     cells = as_text(column.cells)
     escaped = np.strings.startswith(cells, ESCAPE)
     text = np.strings.rstrip(cells)
-    text[np.isin(np.strings.lower(text).astype("U5"), list(MISSING))] = ""
+    text[_missing(text)] = ""
     # A column of integers with gaps is often saved as floats.
     floats = np.strings.endswith(text, ".0")
     if np.all(floats | (text == "")):
         text = np.strings.replace(text, ".0", "")
-    if all(_GROUPED_INTEGER.fullmatch(cell) for cell in text):
+    grouped = any(np.strings.count(text, separator).any() for separator in _SEPARATORS)
+    if grouped and all(_GROUPED_INTEGER.fullmatch(cell) for cell in text):
         for separator in _SEPARATORS:
             text = np.strings.replace(text, separator, "")
     try:

@@ -1,7 +1,7 @@
 """The stored variables of a velocity-gravity comparison."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 import xarray as xr
@@ -80,7 +80,7 @@ def scan(
     smoothings: Sequence[float],
 ) -> xr.Dataset:
     """`fsigma8_scan(cz_min, smoothing)` and its error, from the comparisons `above` each cut."""
-    kept = cache(above)
+    kept = lru_cache(1)(above)
 
     def measure(cut: float, smoothing: float) -> Measured:
         return fsigma8(kept(cut), method, smoothing)
