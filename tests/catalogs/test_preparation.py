@@ -61,6 +61,13 @@ def test_groups_merge_across_longitude_zero_but_group_zero_does_not():
     assert found == pytest.approx([1100, 31.2, 125**-0.5])
 
 
+def test_labels_that_netcdf_left_unfilled_join_nothing():
+    gaps = [7, 7, np.nan, np.nan]
+    for labels in ({"group": gaps}, {"ids": gaps}):
+        merged = merge(table(glon=[1, 1, 50, 200], mu=[33, 34, 35, 36], **labels))
+        assert list(merged.mu) == pytest.approx([33.5, 35, 36])
+
+
 def test_a_repeated_galaxy_has_one_vote_and_a_copy_none():
     rows = table([1, 1, 1, 2], cz_cmb=[5000, 5000, 5000, 6000], mu=[34, 34, 35, 36], group=[3] * 4)
     merged = merge(rows)

@@ -29,7 +29,10 @@ def _labelled(catalog: xr.Dataset, name: str) -> NDArray[np.bool_]:
         return np.zeros(catalog.sizes[DIMENSION], bool)
     values = catalog[name].values
     none = [*_NO_LABEL, "0"] if name == "group" else _NO_LABEL
-    return ~np.isin(values, none if values.dtype.kind in "UO" else list(map(int, none[1:])))
+    if values.dtype.kind in "UO":
+        return ~np.isin(values, none)
+    # NetCDF integers with a fill value are read as floats, with NaN in the gaps.
+    return ~(np.isin(values, list(map(int, none[1:]))) | np.isnan(values))
 
 
 def _links(catalog: xr.Dataset, name: str) -> Index:
