@@ -11,9 +11,12 @@ from pecvel.catalogs.observables import Columns
 from pecvel.catalogs.schema import DIMENSION, column, directions, variable
 from pecvel.cosmology.distances import cosmological_cz
 from pecvel.cosmology.frames import even_directions
+from pecvel.errors import InputError
 from pecvel.indicators.checks import Array
 from pecvel.indicators.lognormal import LN_PER_MAG, corrected_distance, gaussian
+from pecvel.mesh.dataset import AXES
 from pecvel.mesh.grid import Real
+from pecvel.storage import described, labels
 
 _PER_CELL, _NEIGHBOURS = 25, 400
 """The objects in an average cell of the sky, and those around it that give its depth."""
@@ -22,12 +25,17 @@ _BLUR = 0.2
 _NEAREST, _OVERSHOOT = 3.0, 20.0
 """[Mpc/h]: the least s that is a distance, and how far beyond the last s an object may be."""
 _MESH = 64
+_FEWEST = 300
 
 
 class Selection:
     """The smooth number density [(h/Mpc)³] of a prepared catalogue, by cell of the sky and `r`."""
 
     def __init__(self, catalog: xr.Dataset) -> None:
+        if (count := catalog.sizes[DIMENSION]) < _FEWEST:
+            raise InputError(
+                f"{count} objects are too few to copy (it takes {_FEWEST}); set mocks: false"
+            )
         self.catalog, direction = catalog, directions(catalog)
         self._s = np.maximum(column(catalog, "redshift_distance"), _NEAREST)
         centres = even_directions(int(np.clip(len(self._s) // _PER_CELL, 12, 3000)))
@@ -99,6 +107,15 @@ def _with_errors(exact: xr.Dataset, selection: Selection, rng: np.random.Generat
     return exact.assign({name: variable(name, values) for name, values in found.items()})
 
 
+def _share_seen(selection: Selection, box: float, particles: int) -> Array:
+    """The share of the particles that host an object at each `selection.r`, over the whole sky."""
+    wanted = selection.density * box**3 / particles
+    share, volume = np.minimum(wanted, 1).mean(axis=0), selection.r**3
+    if share @ volume < 0.8 * wanted.mean(axis=0) @ volume:
+        raise InputError("the simulation has too few particles to copy this catalogue; use more")
+    return share
+
+
 def replica(
     selection: Selection,
     snapshot: xr.Dataset,
@@ -113,6 +130,7 @@ def replica(
     a lower `cz_max`.
     """
     box, omega_m = float(snapshot.attrs["box"]), float(snapshot.attrs["omega_m"])
+    share = _share_seen(selection, box, snapshot.sizes["particle"])
     particles, depth = snapshot.sizes["particle"] / box**3, min(selection.r[-1], box / 2)
     # Thinning in two steps keeps most of a large snapshot out of memory.
     first = np.minimum(selection.envelope(observer, box) / np.float32(particles), 1)
@@ -123,4 +141,12 @@ def replica(
     cz_max = float(cosmological_cz(depth - _OVERSHOOT, omega_m))
     footprint = mock.Footprint(selection.catalog.attrs["cz_min"], cz_max, 0, 90)
     exact = mock.observe(tracers, _Perfect(), footprint, sigma_v, omega_m, h, rng)
-    return _with_errors(exact, selection, rng).assign_attrs(relation="inverse")
+    catalog = _with_errors(exact, selection, rng).assign_attrs(relation="inverse")
+    return catalog.assign(
+        true_selection=described("radius", share, "1", "share that is seen, over the whole sky"),
+        true_bias=described((), 1.0, "1", "linear bias of the galaxies"),
+        true_observer=described("component", observer, "Mpc/h", "observer's place in the box"),
+    ).assign_coords(
+        radius=described("radius", selection.r, "Mpc/h", "true distance"),
+        component=labels("component", AXES, "axis"),
+    )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
 from pydantic import Field
 
@@ -40,8 +40,6 @@ def run(
     settings: Settings, table: xr.Dataset, grid: xr.Dataset, power: xr.Dataset, *, name: str = ""
 ) -> xr.Dataset:
     """`fsigma8`, `fsigma8_error` and `external_flow(component)`; docs/growth.md lists the rest."""
-    from typing import get_args
-
     from pecvel.catalogs.preparation import prepare
     from pecvel.cosmology.power import Spectrum
     from pecvel.fields.gravity.grid import Gravity

@@ -48,39 +48,29 @@ def run(
 
     `gravity` and `growth` are the settings of those stages, which are under test.
     """
-    import xarray as xr
-
     from pecvel.catalogs.preparation import prepare
     from pecvel.cosmology.power import Spectrum
     from pecvel.fields.gravity.grid import Gravity
     from pecvel.fields.gravity.reconstruction import gravity_of
     from pecvel.inference.growth.comparison import Comparisons
-    from pecvel.inference.growth.methods import METHODS
     from pecvel.inference.growth.mocks import survey_pairs
-    from pecvel.inference.growth.results import fsigma8
-    from pecvel.inference.measures import with_error
+    from pecvel.inference.growth.results import by_observer
     from pecvel.progress import track
-    from pecvel.storage import described, labels
+    from pecvel.storage import described
 
     s, omega_m = settings, float(power.attrs["omega_m"])
     spectrum, rate = Spectrum.of(power), float(power["growth_rate"])
-    smoothings, found = sorted({*s.smoothings, growth["smoothing"]}), []
     pairs = survey_pairs(
         snapshot.load(), s.observers, (s.distances, s.redshifts), s.sigma_v, s.bias_exponent, seed
     )
-    for distances, redshifts in track(pairs, "mock observers", s.observers):
+
+    def compare(distances: xr.Dataset, redshifts: xr.Dataset) -> Comparisons:
         grid = Gravity(gravity_of(redshifts, spectrum, rate, omega_m, **gravity))
         catalog = prepare(distances, omega_m, growth["cz_min"], growth["cz_max"])
-        comparisons = Comparisons(catalog, grid, spectrum, rate)
-        found.append([[fsigma8(comparisons, m, r) for r in smoothings] for m in METHODS])
-    dims = ["observer", "strategy", "smoothing"]
-    return xr.Dataset(
-        with_error("fsigma8", dims, found, "1", "growth rate times the linear sigma8")
-        | {"true_fsigma8": described((), rate * spectrum.sigma(8), "1", "the simulation's")},
-        {
-            "strategy": labels("strategy", METHODS, "placement and prediction"),
-            "smoothing": described("smoothing", smoothings, "Mpc/h", "Gaussian smoothing"),
-        },
-        {f"default_{key}": growth[key] for key in ("method", "smoothing")}
-        | {"cz_min": growth["cz_min"]},
-    )
+        return Comparisons(catalog, grid, spectrum, rate)
+
+    observers = (compare(*pair) for pair in track(pairs, "mock observers", s.observers))
+    result = by_observer(observers, sorted({*s.smoothings, growth["smoothing"]}))
+    result["true_fsigma8"] = described((), rate * spectrum.sigma(8), "1", "the simulation's")
+    defaults = {f"default_{key}": growth[key] for key in ("method", "smoothing")}
+    return result.assign_attrs(defaults, cz_min=growth["cz_min"])

@@ -93,20 +93,16 @@ def run(
     from pecvel.inference.reconstruction.fit import Method, fit
     from pecvel.streams import stream
 
+    if grid is not None and settings.estimator != "modified":
+        raise InputError("a density grid is the n(r) of --estimator modified alone")
     s, omega_m = settings, float(power.attrs["omega_m"])
     catalog = prepare(table.load(), omega_m, s.cz_min, s.cz_max, s.relation)
-    density = None
-    if grid is not None:
-        if s.estimator != "modified":
-            raise InputError("a density grid is the n(r) of --estimator modified alone")
-        density = Gravity(grid).on_axes(result.rotation(s.axes))
+    density = None if grid is None else Gravity(grid).on_axes(result.rotation(s.axes))
     fitted = ~catalog["outlier"].values
+    sample = result.turned(catalog.isel(galaxy=fitted), s.axes)
+    method = Method(s.estimator, s.sigma_v, s.bias or 1.0, s.radius, s.cell, density)
     found = fit(
-        result.turned(catalog.isel(galaxy=fitted), s.axes),
-        Spectrum.of(power),
-        float(power["growth_rate"]),
-        Method(s.estimator, s.sigma_v, s.bias or 1.0, s.radius, s.cell, density),
-        stream(seed, "fit"),
+        sample, Spectrum.of(power), float(power["growth_rate"]), method, stream(seed, "fit")
     )
     variables = statistics.calibration(found) | statistics.catalog_flows(found, s.realizations > 0)
     variables |= result.field_variables(

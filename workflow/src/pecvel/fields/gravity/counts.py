@@ -68,6 +68,17 @@ def sharp_limit(mag: Array, given: float | None) -> float:
     return limit
 
 
+def _complete(survey: xr.Dataset, mag_limit: float | None) -> tuple[xr.Dataset, Array, float]:
+    """The receding galaxies within the magnitude limit, their groups' cz [km/s], and the limit."""
+    if "mag" not in survey:
+        raise InputError("the redshift survey has no magnitudes; name them with mag=NAME")
+    group, cz = identify(survey)[1], column(survey, "cz_cmb")
+    cz = (np.bincount(group, cz) / np.bincount(group))[group]
+    mag_limit = sharp_limit(column(survey, "mag"), mag_limit)
+    keep = (column(survey, "mag") <= mag_limit) & (cz > 0)
+    return survey.isel(galaxy=keep), cz[keep], mag_limit
+
+
 def count_survey(
     survey: xr.Dataset, omega_m: float, radius: float, width: float, mag_limit: float | None = None
 ) -> Counts:
@@ -75,13 +86,7 @@ def count_survey(
 
     Members of a group take its mean redshift. The hidden Galactic plane is read off the catalogue.
     """
-    if "mag" not in survey:
-        raise InputError("the redshift survey has no magnitudes; name them with mag=NAME")
-    group, cz = identify(survey)[1], column(survey, "cz_cmb")
-    cz = (np.bincount(group, cz) / np.bincount(group))[group]
-    mag_limit = sharp_limit(column(survey, "mag"), mag_limit)
-    keep = (column(survey, "mag") <= mag_limit) & (cz > 0)
-    survey, cz = survey.isel(galaxy=keep), cz[keep]
+    survey, cz, mag_limit = _complete(survey, mag_limit)
     s, mag = comoving_distance(cz, omega_m), column(survey, "mag")
     if np.sum(s < radius) < FEWEST_GALAXIES:
         raise InputError(

@@ -14,6 +14,13 @@ from pecvel.storage import labels
 
 ROLES = ("log_radius", "log_brightness", "log_dispersion")
 _LOWER = np.tril_indices(3)
+#: The units and long name of each column of `_planes`.
+_MEANINGS = {
+    "a": ("1", "coefficient of log_brightness"),
+    "b": ("1", "coefficient of log_dispersion"),
+    "c": ("dex", "zero point of log_radius"),
+    "scatter": ("dex", "intrinsic scatter in log_radius"),
+}
 
 
 def fit_plane(table: xr.Dataset, error_correlation: float) -> xr.Dataset:
@@ -48,14 +55,8 @@ def fit_plane(table: xr.Dataset, error_correlation: float) -> xr.Dataset:
     slopes = jacobian(lambda p: _planes(*population(p)).ravel(), best)
     found = _planes(*population(best))
     error = np.sqrt(np.sum(slopes @ covariance * slopes, axis=1)).reshape(found.shape)
-    meanings = {
-        "a": ("1", "coefficient of log_brightness"),
-        "b": ("1", "coefficient of log_dispersion"),
-        "c": ("dex", "zero point of log_radius"),
-        "scatter": ("dex", "intrinsic scatter in log_radius"),
-    }
     variables: dict[str, xr.Variable] = {}
-    for index, (name, meaning) in enumerate(meanings.items()):
+    for index, (name, meaning) in enumerate(_MEANINGS.items()):
         variables |= with_error(name, ["form"], np.c_[found[:, index], error[:, index]], *meaning)
     form = labels("form", (*FORMS, "orthogonal"), "direction in which the scatter is least")
     return xr.Dataset(variables, {"form": form}, {"galaxies": values.shape[1]})

@@ -1,6 +1,6 @@
 """The stored variables of a velocity-gravity comparison."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -10,12 +10,23 @@ from pecvel.errors import InputError
 from pecvel.inference.calibration.scale import hubble_scale
 from pecvel.inference.growth.amplitude import growth_of
 from pecvel.inference.growth.comparison import Comparisons
+from pecvel.inference.growth.methods import METHODS
 from pecvel.inference.measures import with_error
 from pecvel.inference.widths import Measured
 from pecvel.mesh.dataset import AXES
 from pecvel.storage import described, labels
 
 _UNFITTED = Measured(np.nan, np.nan)
+_FSIGMA8 = "growth rate times the linear sigma8"
+
+
+def _strategies(methods: Iterable[str]) -> dict[str, xr.Variable]:
+    # xarray keeps the name "method" for a keyword of `sel`.
+    return {"strategy": labels("strategy", methods, "placement and prediction")}
+
+
+def _smoothings(radii: Sequence[float]) -> dict[str, xr.Variable]:
+    return {"smoothing": described("smoothing", list(radii), "Mpc/h", "Gaussian smoothing")}
 
 
 def fsigma8(comparisons: Comparisons, method: str, smoothing: float) -> Measured:
@@ -41,7 +52,7 @@ def main_result(comparisons: Comparisons, method: str, smoothing: float) -> xr.D
     hubble = hubble_scale(catalog.attrs) * np.exp(-terms[3])
     flow = np.c_[terms[:3], errors[:3]]
     variables = {
-        **with_error("fsigma8", (), growth, "1", "growth rate times the linear sigma8"),
+        **with_error("fsigma8", (), growth, "1", _FSIGMA8),
         **with_error("beta", (), beta, "1", "growth rate over the galaxies' bias"),
         **with_error("external_flow", ["component"], flow, "km/s", "flow that the grid lacks"),
         **with_error("H0", (), (hubble, hubble * errors[3]), "km/s/Mpc", "zero point, as H0"),
@@ -68,8 +79,7 @@ def by_method(comparisons: Comparisons, methods: Sequence[str], smoothing: float
     found = [_or_unfitted(fsigma8, comparisons, method, smoothing) for method in methods]
     return xr.Dataset(
         with_error("fsigma8_by_method", ["strategy"], found, "1", "fsigma8 by each method"),
-        # xarray keeps the name "method" for a keyword of `sel`.
-        {"strategy": labels("strategy", methods, "placement and prediction")},
+        _strategies(methods),
     )
 
 
@@ -88,8 +98,15 @@ def scan(
     found = [[_or_unfitted(measure, cut, radius) for radius in smoothings] for cut in cuts]
     return xr.Dataset(
         with_error("fsigma8_scan", ["cz_min", "smoothing"], found, "1", "fsigma8 by cut and scale"),
-        {
-            "cz_min": described("cz_min", list(cuts), "km/s", "lowest redshift"),
-            "smoothing": described("smoothing", list(smoothings), "Mpc/h", "Gaussian smoothing"),
-        },
+        {"cz_min": described("cz_min", list(cuts), "km/s", "lowest redshift")}
+        | _smoothings(smoothings),
+    )
+
+
+def by_observer(observers: Iterable[Comparisons], smoothings: Sequence[float]) -> xr.Dataset:
+    """`fsigma8(observer, strategy, smoothing)` and its error, by all of `METHODS`."""
+    found = [[[fsigma8(one, m, r) for r in smoothings] for m in METHODS] for one in observers]
+    return xr.Dataset(
+        with_error("fsigma8", ["observer", "strategy", "smoothing"], found, "1", _FSIGMA8),
+        _strategies(METHODS) | _smoothings(smoothings),
     )
