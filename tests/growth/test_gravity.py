@@ -63,6 +63,7 @@ def test_a_wider_band_toward_the_bulge_is_masked(surveys):
     ("keep", "message"),
     [
         (lambda s: s["glat"] > -40, "part of the sky empty"),
+        (lambda s: abs(s["glon"] - 180) < 150, "part of the sky empty"),
         (lambda s: s["id"] % 20 == 0, "too few"),
         (lambda s: (s["mag"] < 11) | (s["id"] % 50 == 0), "not complete"),
     ],

@@ -136,7 +136,7 @@ def _check_sky(glon: Array, glat: Array) -> None:
     lowest, sectors = np.sin(np.radians(abs(glat).min())), 10 if len(glon) > 10_000 else 4
     height = np.sign(glat) * (abs(np.sin(np.radians(glat))) - lowest) / (1 - lowest)
     number = np.histogram2d(glon % 360, height, sectors, [[0, 360], [-1, 1]])[0]
-    if number.min() < 0.1 * number.mean():
+    if number.min() < 0.1 * number.mean() or _from_centre(glon).min() >= _BULGE:
         raise InputError(
             "the redshift survey leaves part of the sky empty, beyond a band along the Galactic "
             "plane; it must cover the rest, or else give your own density grid"
