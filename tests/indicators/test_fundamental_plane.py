@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from pecvel.catalogs.observables import PlaneSurvey, mock_catalog
+from pecvel.catalogs.populations import EARLY_TYPES
 from pecvel.errors import InputError
 from pecvel.indicators.conditional import observed_given_true, true_given_observed
 from pecvel.indicators.fundamental_plane import (
@@ -14,13 +15,9 @@ from pecvel.indicators.fundamental_plane import (
 )
 from pecvel.indicators.prior import DistancePrior
 
-# ρ ~ N(0.5, 0.25²), s ~ N(2.2, 0.1²), i = −0.9ρ + 1.2s + N(0, 0.1²); the median m is 12 at r = 100.
-MIXING = np.array([[0.25, 0, 0], [-0.225, 0.1, 0.12], [0, 0, 0.1]])
-POPULATION = PlanePopulation(np.array([0.5, 2.19, 2.2]), MIXING @ MIXING.T, zero_point=9.975)
-
 
 def test_widths_of_the_inverse_forms():
-    plane, fitted = brightness_plane(-0.9, 1.2, 0, 0.1), POPULATION.plane("brightness")
+    plane, fitted = brightness_plane(-0.9, 1.2, 0, 0.1), EARLY_TYPES.plane("brightness")
     assert plane.scatter == pytest.approx(0.1111, abs=1e-4)
     assert vars(fitted) == pytest.approx(vars(plane))
     assert dispersion_plane(-0.8, 1.2, 0, 0.05).sigma_ln == pytest.approx(np.log(10) * 0.06)
@@ -30,7 +27,7 @@ def test_which_distance_each_selection_depends_on():
     r, d = np.array([[80.0], [120]]), np.array([90.0, 110])
     varies = {
         form: tuple(
-            np.ptp(POPULATION.selection(form, 12)(r, d), axis=k).max() > 1e-9 for k in (0, 1)
+            np.ptp(EARLY_TYPES.selection(form, 12)(r, d), axis=k).max() > 1e-9 for k in (0, 1)
         )
         for form in FORMS
     }
@@ -43,12 +40,12 @@ def test_which_distance_each_selection_depends_on():
 
 def test_brightness_form_is_biased_at_fixed_distance():
     sigma, selection = (
-        POPULATION.plane("brightness").sigma_ln,
-        POPULATION.selection("brightness", 12),
+        EARLY_TYPES.plane("brightness").sigma_ln,
+        EARLY_TYPES.selection("brightness", 12),
     )
     scatter = observed_given_true(100, sigma, joint_selection=selection)
     assert scatter.expectation(np.log10) - 2 == pytest.approx(-0.0280, abs=1e-4)
-    seen = PlaneSurvey(POPULATION, "brightness").observe(
+    seen = PlaneSurvey(EARLY_TYPES, "brightness").observe(
         np.full(200_000, 100.0), np.random.default_rng(12)
     )
     assert seen["distance"].size == pytest.approx(100_000, rel=0.01)
@@ -57,7 +54,9 @@ def test_brightness_form_is_biased_at_fixed_distance():
 
 @pytest.mark.parametrize("form", ["forward", "dispersion"])
 def test_other_forms_are_unbiased_once_corrected(form):
-    seen = PlaneSurvey(POPULATION, form).observe(np.full(200_000, 100.0), np.random.default_rng(13))
+    seen = PlaneSurvey(EARLY_TYPES, form).observe(
+        np.full(200_000, 100.0), np.random.default_rng(13)
+    )
     corrected = seen["corrected_distance"]
     assert corrected.mean() == pytest.approx(100, abs=4 * corrected.std() / corrected.size**0.5)
 
@@ -65,9 +64,9 @@ def test_other_forms_are_unbiased_once_corrected(form):
 @pytest.mark.parametrize("form", FORMS)
 def test_posterior_is_calibrated(form):
     prior = DistancePrior(lambda r: 1 + 3 * np.exp(-((r - 80) ** 2) / 200), r_max=200)
-    catalog = mock_catalog(PlaneSurvey(POPULATION, form), prior, 40_000, np.random.default_rng(14))
+    catalog = mock_catalog(PlaneSurvey(EARLY_TYPES, form), prior, 40_000, np.random.default_rng(14))
     posterior = true_given_observed(
-        catalog.distance, catalog.sigma_ln, prior, POPULATION.selection(form, 12)
+        catalog.distance, catalog.sigma_ln, prior, EARLY_TYPES.selection(form, 12)
     )
     pull = (catalog.true_distance.values - posterior.mean()) / np.sqrt(posterior.variance())
     assert (pull.mean(), pull.std()) == pytest.approx((0, 1), abs=0.02)
@@ -76,7 +75,7 @@ def test_posterior_is_calibrated(form):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: POPULATION.plane("inverse"), "unknown form"),
+        (lambda: EARLY_TYPES.plane("inverse"), "unknown form"),
         (lambda: brightness_plane(0, 1, 0, 0.1), "must be non-zero"),
         (lambda: dispersion_plane(1, 1, 0, -0.1), "scatter must be positive"),
         (lambda: PlanePopulation(np.zeros(3), -np.eye(3), 0), "positive definite"),

@@ -1,8 +1,9 @@
-"""The kinds of galaxy that a mock survey of the sky can observe."""
+"""The kinds of galaxy that a mock survey can observe."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pecvel.catalogs.observables import ForwardSurvey, InverseSurvey, PlaneSurvey, Survey
 from pecvel.indicators.checks import Array
@@ -10,6 +11,8 @@ from pecvel.indicators.fundamental_plane import PlanePopulation
 from pecvel.indicators.lognormal import modulus_from_distance
 from pecvel.indicators.luminosity import Schechter
 from pecvel.indicators.tully_fisher import ForwardTullyFisher, InverseTullyFisher
+
+_SIZE = np.array([0.25, 0, 0])
 
 
 @dataclass(frozen=True)
@@ -23,12 +26,23 @@ class _ExponentialReach(Schechter):
         return self.mag_limit - modulus_from_distance(rng.exponential(self.scale, count))
 
 
-def _early_types(scatter: float) -> PlanePopulation:
-    """An illustration, not a fit: ρ = 1.2 s − 0.75 i, with `scatter` [mag] in s at fixed ρ, i."""
-    size, brightness = np.array([0.25, 0, 0]), np.array([-0.225, 0.12, 0])
-    dispersion = (size + 0.75 * brightness + [0, 0, scatter / 5]) / 1.2
-    mixing = np.array([size, brightness, dispersion])
+def _early_types(brightness: ArrayLike, dispersion: ArrayLike) -> PlanePopulation:
+    """An illustration, not a fit: ρ = 0.5 ± 0.25, and a median magnitude of 12 at 100 Mpc/h.
+
+    The arguments give i and s in terms of three unit deviates, the first of which is that of ρ.
+    """
+    mixing = np.array([_SIZE, brightness, dispersion])
     return PlanePopulation(np.array([0.5, 2.19, 2.2]), mixing @ mixing.T, zero_point=9.975)
+
+
+EARLY_TYPES = _early_types([-0.225, 0.1, 0.12], [0, 0, 0.1])
+"""The galaxies of the tests of Appendix A: s = 2.2 ± 0.1 and i = −0.9ρ + 1.2s ± 0.1."""
+
+
+def _early_types_with(scatter: float) -> PlanePopulation:
+    """Those on the plane ρ = 1.2 s − 0.75 i, with `scatter` [mag] in s at fixed ρ and i."""
+    brightness = np.array([-0.225, 0.12, 0])
+    return _early_types(brightness, (_SIZE + 0.75 * brightness + [0, 0, scatter / 5]) / 1.2)
 
 
 def population(indicator: str, scatter: float, mag_limit: float, scale: float | None) -> Survey:
@@ -40,7 +54,7 @@ def population(indicator: str, scatter: float, mag_limit: float, scale: float | 
     if indicator == "forward":
         return ForwardSurvey(ForwardTullyFisher(-8.0, -22.0, scatter), mag_limit=mag_limit)
     if indicator == "plane":
-        return PlaneSurvey(_early_types(scatter), "dispersion", mag_limit)
+        return PlaneSurvey(_early_types_with(scatter), "dispersion", mag_limit)
     luminosity = _ExponentialReach(scale=scale, mag_limit=mag_limit) if scale else Schechter()
     return InverseSurvey(InverseTullyFisher(-0.12, -2.64, 0.12 * scatter), luminosity, mag_limit)
 

@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 
 from pecvel.catalogs.observables import ForwardSurvey, PlaneSurvey, mock_catalog
+from pecvel.catalogs.populations import EARLY_TYPES
 from pecvel.catalogs.toy import ToyModel
 from pecvel.fields.binning import regress
 from pecvel.fields.joint_posterior import joint_maximum
@@ -21,7 +22,6 @@ from pecvel.inference.claims.verdict import Claim, computed, only_if
 from pecvel.inference.gibbs_results import chain_mean
 from pecvel.inference.measures import mean_of, scatter_of, stored
 from pecvel.inference.printed import FIGURE6_GALAXY
-from pecvel.inference.trials.plane import EARLY_TYPES
 from pecvel.inference.trials.resampling import resample
 from pecvel.inference.trials.table1 import DISTANCE, NO_LIMIT
 from pecvel.inference.widths import Measured

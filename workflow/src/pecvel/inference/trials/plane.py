@@ -4,17 +4,13 @@ import numpy as np
 import xarray as xr
 
 from pecvel.catalogs.observables import PlaneSurvey, mock_catalog
+from pecvel.catalogs.populations import EARLY_TYPES
 from pecvel.fields.binning import bin_centres
 from pecvel.indicators.conditional import observed_given_true, true_given_observed
-from pecvel.indicators.fundamental_plane import FORMS, PlanePopulation
+from pecvel.indicators.fundamental_plane import FORMS
 from pecvel.indicators.prior import DistancePrior
 from pecvel.inference.measures import central_edges, profile, with_error
 from pecvel.storage import described, labels
-
-_MIXING = np.array([[0.25, 0, 0], [-0.225, 0.1, 0.12], [0, 0, 0.1]])
-EARLY_TYPES = PlanePopulation(np.array([0.5, 2.19, 2.2]), _MIXING @ _MIXING.T, zero_point=9.975)
-"""An illustration, not a fit: ρ = 0.5 ± 0.25, s = 2.2 ± 0.1 and i = −0.9ρ + 1.2s ± 0.1, with a
-median magnitude of 12 at 100 Mpc/h."""
 
 _BINS, _NODES = 16, 120
 
