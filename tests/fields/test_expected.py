@@ -6,14 +6,9 @@ import pytest
 from pecvel.catalogs.observables import InverseSurvey
 from pecvel.catalogs.toy import ToyModel, toy_catalog
 from pecvel.errors import InputError
-from pecvel.fields.binning import (
-    REGRESSIONS,
-    bin_means,
-    binned_velocities,
-    galaxy_coordinates,
-    regress,
-)
+from pecvel.fields.binning import bin_means, regress
 from pecvel.fields.expected import expected_bins, expected_curves, expected_regressions
+from pecvel.fields.profiles import REGRESSIONS, binned_velocities, galaxy_coordinates
 from pecvel.indicators.tully_fisher import InverseTullyFisher
 
 TOY = ToyModel()

@@ -1,18 +1,18 @@
 """What each placement gives for infinitely many galaxies, by quadrature (eqs 36-40, Figures 1-3).
 
 For an inverse relation with one scatter, on a line of sight with any prior and any flow V(r), and
-no velocity dispersion. The labels are those of `fields.binning`.
+no velocity dispersion. The labels are those of `fields.profiles`.
 """
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from pecvel.fields.binning import (
+from pecvel.fields.binning import Line
+from pecvel.fields.profiles import (
     COORDINATES,
     ESTIMATORS,
     REGRESSIONS,
-    Line,
     velocity_bins,
     velocity_labels,
 )

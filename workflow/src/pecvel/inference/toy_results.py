@@ -5,15 +5,14 @@ import xarray as xr
 
 from pecvel.catalogs.schema import DIMENSION
 from pecvel.catalogs.toy import ToyModel, model_of, toy_catalog
-from pecvel.fields.binning import (
+from pecvel.fields.binning import bin_centres, regress
+from pecvel.fields.expected import expected_bins, expected_curves, expected_regressions
+from pecvel.fields.profiles import (
     REGRESSIONS,
-    bin_centres,
     binned_velocities,
     galaxy_coordinates,
-    regress,
     velocity_labels,
 )
-from pecvel.fields.expected import expected_bins, expected_curves, expected_regressions
 from pecvel.indicators.checks import Array
 from pecvel.inference.measures import histogram_density, with_error
 from pecvel.storage import described, labels
