@@ -10,6 +10,7 @@ from pecvel.catalogs.observables import ForwardSurvey, mock_catalog
 from pecvel.catalogs.toy import ToyModel, toy_catalog
 from pecvel.errors import InputError
 from pecvel.indicators.conditional import observed_counts, true_given_observed
+from pecvel.indicators.counted_selection import selection_from_counts
 from pecvel.indicators.malmquist import (
     fls_mean_distance,
     logarithmic_slope,
@@ -19,7 +20,7 @@ from pecvel.indicators.malmquist import (
 )
 from pecvel.indicators.prior import DistancePrior
 from pecvel.indicators.resampling import resampled_as_printed, resampled_expectation, resampled_pdf
-from pecvel.indicators.selection import magnitude_limited_forward, selection_from_counts
+from pecvel.indicators.selection import magnitude_limited_forward
 
 TOY = ToyModel()
 SIGMA = TOY.sigma_ln

@@ -6,6 +6,7 @@ import pytest
 from pecvel.catalogs.observables import ForwardSurvey, mock_catalog
 from pecvel.errors import InputError
 from pecvel.indicators.conditional import observed_given_true
+from pecvel.indicators.counted_selection import selection_from_counts
 from pecvel.indicators.lognormal import corrected_distance, modulus_from_distance
 from pecvel.indicators.luminosity import GaussianWidths, Schechter
 from pecvel.indicators.prior import DistancePrior
@@ -14,7 +15,6 @@ from pecvel.indicators.selection import (
     inverse_selection,
     magnitude_limited_forward,
     magnitude_limited_inverse,
-    selection_from_counts,
 )
 from pecvel.indicators.tully_fisher import ForwardTullyFisher, InverseTullyFisher
 

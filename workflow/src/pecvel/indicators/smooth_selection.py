@@ -6,7 +6,7 @@ import numpy as np
 from numpy.polynomial import Polynomial
 
 from pecvel.indicators.checks import Array
-from pecvel.indicators.selection import selection_from_counts
+from pecvel.indicators.counted_selection import selection_from_counts
 
 _STEPS, _DEGREE = 40, 5
 

@@ -11,13 +11,10 @@ from pecvel.catalogs.populations import EARLY_TYPES
 from pecvel.catalogs.toy import ToyModel
 from pecvel.fields.binning import regress
 from pecvel.fields.joint_posterior import joint_maximum
+from pecvel.indicators.counted_selection import selection_from_counts
 from pecvel.indicators.lognormal import modulus_from_distance
 from pecvel.indicators.prior import UNIFORM, DistancePrior
-from pecvel.indicators.selection import (
-    forward_selection,
-    magnitude_limited_forward,
-    selection_from_counts,
-)
+from pecvel.indicators.selection import forward_selection, magnitude_limited_forward
 from pecvel.inference.claims.verdict import Claim, computed, only_if
 from pecvel.inference.gibbs_results import chain_mean
 from pecvel.inference.measures import mean_of, scatter_of, stored

@@ -8,8 +8,8 @@ from pecvel.catalogs.toy import ToyModel, toy_catalog
 from pecvel.fields.binning import bin_centres
 from pecvel.indicators.checks import Array
 from pecvel.indicators.conditional import true_given_observed
+from pecvel.indicators.counted_selection import selection_from_counts
 from pecvel.indicators.malmquist import fls_mean_distance, smoothed_counts
-from pecvel.indicators.selection import selection_from_counts
 from pecvel.inference.measures import central_edges, profile, with_error
 from pecvel.storage import described, labels
 

@@ -6,9 +6,10 @@ import xarray as xr
 from pecvel.catalogs.observables import ForwardSurvey, mock_catalog
 from pecvel.fields.binning import bin_centres
 from pecvel.indicators.conditional import observed_given_true
+from pecvel.indicators.counted_selection import selection_from_counts
 from pecvel.indicators.lognormal import corrected_distance
 from pecvel.indicators.prior import DistancePrior
-from pecvel.indicators.selection import magnitude_limited_forward, selection_from_counts
+from pecvel.indicators.selection import magnitude_limited_forward
 from pecvel.inference.measures import central_edges, profile, with_error
 from pecvel.storage import described, labels
 
