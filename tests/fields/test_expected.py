@@ -1,5 +1,7 @@
 """The exact curves of Figures 1-3: reference integrals, and a catalogue through linewidths."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -7,9 +9,10 @@ from pecvel.catalogs.observables import InverseSurvey
 from pecvel.catalogs.toy import ToyModel, toy_catalog
 from pecvel.errors import InputError
 from pecvel.fields.binning import bin_means, regress
-from pecvel.fields.expected import expected_bins, expected_curves, expected_regressions
+from pecvel.fields.expected import expected_bins, expected_regressions
 from pecvel.fields.profiles import REGRESSIONS, binned_velocities, galaxy_coordinates
 from pecvel.indicators.tully_fisher import InverseTullyFisher
+from pecvel.inference.toy_results import exact_curves
 
 TOY = ToyModel()
 COLUMNS = [
@@ -38,13 +41,9 @@ REFERENCE = {
 }
 
 
-def curves_of(model):
-    return expected_curves(model.prior, model.sigma_ln, model.velocity)
-
-
 @pytest.fixture(scope="module")
 def curves():
-    return curves_of(TOY)
+    return exact_curves(TOY)
 
 
 @pytest.mark.parametrize("low", REFERENCE)
@@ -53,6 +52,21 @@ def test_reference_bin_means(curves, low):
     found = [bins.velocity.sel(coordinate=x, estimator=v).item() for x, v in COLUMNS]
     found.append(20_000 * bins.fraction.sel(coordinate="r").item())
     assert found == pytest.approx(REFERENCE[low], abs=0.15)
+
+
+def test_fine_bins_add_up_to_coarse_ones_in_bounded_memory(curves):
+    tracemalloc.start()
+    fine = expected_bins(curves, np.linspace(0, 200, 1001))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50e6
+    coarse = expected_bins(curves, np.linspace(0, 200, 11))
+    for weight, expected in (
+        (1, coarse.fraction),
+        (fine.velocity, coarse.fraction * coarse.velocity),
+    ):
+        added = (fine.fraction * weight).coarsen(bin=100).sum()
+        assert added.values == pytest.approx(expected.values, nan_ok=True, abs=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -66,7 +80,7 @@ def test_reference_bin_means(curves, low):
 )
 def test_reference_regressions(scale, scatter, slopes, intercept, beyond_edge):
     survey = InverseSurvey(InverseTullyFisher(-0.12, 0, scatter))
-    curves = curves_of(ToyModel(scale=scale, survey=survey))
+    curves = exact_curves(ToyModel(scale=scale, survey=survey))
     lines = expected_regressions(curves)
     assert [line.slope for line in lines.values()] == pytest.approx(slopes, abs=1e-4)
     assert lines["r_on_d"].intercept == pytest.approx(intercept, abs=0.01)
@@ -95,7 +109,7 @@ def test_measured_distances_peak_nearer_than_true_ones(curves):
 def test_catalogue_scatters_about_the_curves(model):
     rng, edges, count = np.random.default_rng(19), np.arange(20, 181, 10), 50_000
     coordinates = galaxy_coordinates(toy_catalog(model, rng, count), model.prior, rng)
-    curves = curves_of(model)
+    curves = exact_curves(model)
     measured, expected = binned_velocities(coordinates, edges), expected_bins(curves, edges)
     pull = ((measured.velocity - expected.velocity) / measured.error).values
     assert np.abs(pull).max() < 4.5

@@ -7,6 +7,7 @@ no velocity dispersion. The labels are those of `fields.profiles`.
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
+from scipy.integrate import cumulative_trapezoid
 
 from pecvel.fields.binning import Line
 from pecvel.fields.profiles import (
@@ -28,6 +29,8 @@ _NODES = 4001
 # Measured distances are followed this many σ beyond the quantiles _TAIL and 1 − _TAIL of r.
 _REACH = 5.0
 _TAIL = 1e-7
+# Bins averaged at a time: each holds a weight for every node.
+_BLOCK = 32
 
 
 def expected_curves(
@@ -82,10 +85,17 @@ def expected_bins(curves: xr.Dataset, edges: ArrayLike) -> xr.Dataset:
     position = curves.position.values[:, None, :]
     low = np.minimum(position[..., 1:], position[..., :-1])
     length = np.maximum(np.abs(np.diff(position)), 1e-12)
-    overlap = np.diff(np.clip((grid[:, None] - low) / length, 0, 1), axis=1)
-    weight = overlap * np.diff(curves.probability.values)[:, None, :]
-    fraction = weight.sum(axis=-1)
-    total = np.einsum("cbn,cen->ceb", weight, _midpoints(curves.velocity.values))
+    share, velocity = (
+        np.diff(curves.probability.values)[:, None, :],
+        _midpoints(curves.velocity.values),
+    )
+    fractions, totals = [], []
+    for start in range(0, grid.size - 1, _BLOCK):
+        below = np.clip((grid[start : start + _BLOCK + 1, None] - low) / length, 0, 1)
+        weight = np.diff(below, axis=1) * share
+        fractions.append(weight.sum(axis=-1))
+        totals.append(np.einsum("cbn,cen->ceb", weight, velocity))
+    fraction, total = np.concatenate(fractions, axis=-1), np.concatenate(totals, axis=-1)
     bins = velocity_bins(total / np.where(fraction > 0, fraction, np.nan)[:, None], grid)
     bins["fraction"] = described(("coordinate", "bin"), fraction, "1", "fraction of galaxies")
     return bins
@@ -132,5 +142,5 @@ def _midpoints(values: Array) -> Array:
 
 
 def _cumulative(density: Array, x: Array) -> Array:
-    total = np.append(0, np.cumsum(_midpoints(density) * np.diff(x)))
+    total = cumulative_trapezoid(density, x, initial=0)
     return total / total[-1]
