@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import quad
 from scipy.special import ndtr
@@ -15,14 +15,12 @@ from pecvel.indicators.prior import DistancePrior, RedshiftCut
 
 TOY = ToyModel()
 SIGMA = TOY.sigma_ln
-quick = settings(derandomize=True, max_examples=25, deadline=None, database=None)
 
 
 def spikes(r):
     return 1 + 1000 * (np.exp(-((r - 50) ** 2) / 2) + np.exp(-((r - 120) ** 2) / 2))
 
 
-@quick
 @given(st.floats(0.1, 1e3), st.floats(0.005, 0.6), st.floats(-5, 2))
 def test_power_law_posterior_is_lognormal(d, sigma, index):
     posterior = true_given_observed(d, sigma, DistancePrior(lambda r: r**index))
@@ -34,7 +32,6 @@ def test_power_law_posterior_is_lognormal(d, sigma, index):
     )
 
 
-@quick
 @given(st.floats(0.1, 1e3), st.floats(0.005, 0.6))
 def test_inverse_distances_are_lognormal_about_the_truth(r, sigma):
     scatter = observed_given_true(r, sigma)
@@ -43,7 +40,6 @@ def test_inverse_distances_are_lognormal_about_the_truth(r, sigma):
     assert scatter.pdf(r) == pytest.approx(1 / (np.sqrt(2 * np.pi) * sigma * r))
 
 
-@quick
 @given(st.floats(10, 190), st.floats(1, 30), st.floats(-1, 500), st.floats(0.05, 0.3))
 def test_mean_distance_rises_with_measured_distance(centre, width, height, sigma):
     prior = DistancePrior(lambda r: 1 + height * np.exp(-(((r - centre) / width) ** 2)))

@@ -35,7 +35,7 @@ def test_modulus_and_scatter_conventions():
     assert np.trapezoid(log_gaussian_kernel(90, np.exp(ln_d), 0.2), ln_d) == pytest.approx(1)
 
 
-@settings(derandomize=True, max_examples=30, deadline=None, database=None)
+@settings(max_examples=30)
 @given(st.floats(0.01, 1e4), st.floats(0.01, 1))
 def test_conversions_invert(distance, sigma):
     assert distance_from_modulus(modulus_from_distance(distance)) == pytest.approx(distance)

@@ -8,14 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
 from pecvel.fields.joint_posterior import LineOfSight
 from pecvel.indicators.checks import Array, whole
+from pecvel.indicators.lattice import Index
 from pecvel.jit import inline, kernel
 from pecvel.units import HUBBLE
-
-Index = NDArray[np.intp]
 
 
 class Chain(NamedTuple):

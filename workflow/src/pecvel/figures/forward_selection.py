@@ -3,7 +3,7 @@
 import xarray as xr
 from matplotlib.figure import Figure
 
-from pecvel.figures.marks import measured, points
+from pecvel.figures.marks import measured
 from pecvel.figures.style import BLUE, GREEN, MPC, ORANGE, PAGE_WIDTH
 
 _CORRECTIONS = {
@@ -24,9 +24,7 @@ def draw(data: xr.Dataset) -> Figure:
     for name, (label, colour, marker) in _CORRECTIONS.items():
         one = 100 * data[["bias", "bias_error", "exact_bias"]].sel(correction=name)
         right.plot(one["bin"], one["exact_bias"], color=colour, linewidth=1)
-        points(
-            right, one["bin"], one["bias"], one["bias_error"], color=colour, fmt=marker, label=label
-        )
+        measured(right, one, "bias", color=colour, fmt=marker, label=label)
     right.set(xlabel=f"true distance $r$ {MPC}", ylabel=r"$\langle d_c\,|\,r\rangle/r-1$ [%]")
     right.legend(loc="lower left")
     note = f"forward survey of {data.attrs['galaxies']:,} galaxies; lines are exact"

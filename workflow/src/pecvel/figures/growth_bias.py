@@ -4,8 +4,8 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from pecvel.figures.marks import MPC_UNIT, points
-from pecvel.figures.style import BLUE, GREY, ORANGE, PAGE_WIDTH, RED
+from pecvel.figures.marks import points
+from pecvel.figures.style import BLUE, GREY, MPC_UNIT, ORANGE, PAGE_WIDTH, RED
 
 NAMES = {
     "true": "true distance (mocks only)",

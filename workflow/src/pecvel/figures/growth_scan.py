@@ -6,8 +6,8 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from pecvel.figures.growth_bias import NAMES
-from pecvel.figures.marks import MPC_UNIT, points
-from pecvel.figures.style import GREY, KMS, MPC, PAGE_WIDTH, RED
+from pecvel.figures.marks import points
+from pecvel.figures.style import GREY, KMS, MPC, MPC_UNIT, PAGE_WIDTH, RED
 
 
 def draw(data: xr.Dataset) -> Figure:

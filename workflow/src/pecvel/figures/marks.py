@@ -1,4 +1,4 @@
-"""Points and captions that the figures of one line of sight share."""
+"""Points and captions that several figures share."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-MPC_UNIT = r"\,h^{-1}\,\mathrm{Mpc}"
+from pecvel.figures.style import MPC_UNIT
 
 
 def points(axes: Axes, x: ArrayLike, y: ArrayLike, error: ArrayLike, **look: Any) -> Any:

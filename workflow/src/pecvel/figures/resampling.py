@@ -3,8 +3,8 @@
 import xarray as xr
 from matplotlib.figure import Figure
 
-from pecvel.figures.marks import MPC_UNIT, measured, zero_line
-from pecvel.figures.style import BLUE, GREY, MPC, ORANGE, PAGE_WIDTH
+from pecvel.figures.marks import measured, zero_line
+from pecvel.figures.style import BLUE, GREY, MPC, MPC_UNIT, ORANGE, PAGE_WIDTH
 
 _FORMULAE = {
     "exact": ("exact (eq D1)", "black", "-"),

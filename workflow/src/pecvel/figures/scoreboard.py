@@ -2,6 +2,7 @@
 
 import numpy as np
 import xarray as xr
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, ScalarFormatter
 
@@ -19,42 +20,18 @@ _PANELS = {
 def draw(data: xr.Dataset) -> Figure:
     """One row for each estimator, the best first, and one colour for each survey."""
     data = data.sortby(data["rms_error"].prod("survey"))
-    rows, surveys = np.arange(data.sizes["estimator"]), data["survey"].values
+    rows = np.arange(data.sizes["estimator"])
     figure = Figure(figsize=(PAGE_WIDTH, 0.33 * len(rows) + 1.3))
     panels = figure.subplots(1, 3, sharey=True)
     for axes, (key, title) in zip(panels, _PANELS.items(), strict=True):
-        for index, name in enumerate(surveys):
-            one, y = data.sel(survey=name), rows + 0.8 * ((index + 0.5) / len(surveys) - 0.5)
-            look = {
-                "color": _COLOURS[index % len(_COLOURS)],
-                "fmt": _MARKERS[index % len(_MARKERS)],
-            }
-            text = f"{name} ({float(one['galaxies']):,.0f})"
-            axes.errorbar(
-                one[key], y, xerr=one[f"{key}_uncertainty"], ms=2.6, lw=0.8, label=text, **look
-            )
+        _scores(axes, data, key)
         for row in rows[::2]:
             axes.axhspan(row - 0.5, row + 0.5, color="0.94", zorder=0)
         axes.set_xlabel(title)
         axes.tick_params(axis="y", which="both", length=0)
-    panels[0].set(xscale="log", ylim=(len(rows) - 0.5, -0.5))
-    panels[0].set_xticks(
-        [
-            x
-            for x in (30, 50, 100, 200, 500, 1000)
-            if np.prod(np.subtract(panels[0].get_xlim(), x)) < 0
-        ]
-    )
-    panels[0].xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
+    panels[0].set_ylim(len(rows) - 0.5, -0.5)
     panels[0].set_yticks(rows, [label(data, name) for name in data["estimator"].values])
-    panels[1].axvline(1, color="black", lw=0.6)
-    panels[2].axvline(0, color="black", lw=0.6)
-    panels[2].set_xscale("symlog", linthresh=50, linscale=1.2)
-    panels[2].set_xlim(
-        1.5 * min(float(data["mean_error"].min()), -50),
-        2 * max(float(data["mean_error"].max()), 50),
-    )
-    panels[2].set_xticks([-50, 0, 50, 500], ["−50", "0", "50", "500"])
+    _abscissae(panels, data["mean_error"])
     figure.legend(
         *panels[0].get_legend_handles_labels(),
         loc="outside lower center",
@@ -67,3 +44,27 @@ def draw(data: xr.Dataset) -> Figure:
         fontsize="medium",
     )
     return figure
+
+
+def _scores(axes: Axes, data: xr.Dataset, key: str) -> None:
+    """One score, with the surveys spread over each estimator's row."""
+    rows, surveys = np.arange(data.sizes["estimator"]), data["survey"].values
+    for index, name in enumerate(surveys):
+        one, y = data.sel(survey=name), rows + 0.8 * ((index + 0.5) / len(surveys) - 0.5)
+        look = {"color": _COLOURS[index % len(_COLOURS)], "fmt": _MARKERS[index % len(_MARKERS)]}
+        text = f"{name} ({float(one['galaxies']):,.0f})"
+        error = one[f"{key}_uncertainty"]
+        axes.errorbar(one[key], y, xerr=error, ms=2.6, lw=0.8, label=text, **look)
+
+
+def _abscissae(panels: np.ndarray, mean_error: xr.DataArray) -> None:
+    rms, slope, mean = panels
+    rms.set_xscale("log")
+    low, high = rms.get_xlim()
+    rms.set_xticks([x for x in (30, 50, 100, 200, 500, 1000) if low < x < high])
+    rms.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
+    slope.axvline(1, color="black", lw=0.6)
+    mean.axvline(0, color="black", lw=0.6)
+    mean.set_xscale("symlog", linthresh=50, linscale=1.2)
+    mean.set_xlim(1.5 * min(float(mean_error.min()), -50), 2 * max(float(mean_error.max()), 50))
+    mean.set_xticks([-50, 0, 50, 500], ["−50", "0", "50", "500"])

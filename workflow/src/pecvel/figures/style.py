@@ -11,6 +11,7 @@ BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#C8322B"
 PURPLE, NAVY, GREY = "#8E5EA2", "#14284B", "#666666"
 
 MPC = r"[$h^{-1}\,\mathrm{Mpc}$]"
+MPC_UNIT = r"\,h^{-1}\,\mathrm{Mpc}"
 KMS = r"[$\mathrm{km\,s^{-1}}$]"
 GRADIENT = r"$\partial V_z/\partial z\ \ [H_0]$"
 
@@ -61,8 +62,7 @@ def extent(data: xr.Dataset) -> tuple[float, float, float, float]:
 
 def observer_note(data: xr.Dataset) -> str:
     """The distance error and smoothing of a distant observer's figure."""
-    unit = r"\,h^{-1}\,\mathrm{Mpc}"
     return (
-        rf"distance errors $\sigma_d={data.attrs['distance_error']:g}{unit}$, "
-        rf"Gaussian smoothing ${data.attrs['smoothing']:g}{unit}$"
+        rf"distance errors $\sigma_d={data.attrs['distance_error']:g}{MPC_UNIT}$, "
+        rf"Gaussian smoothing ${data.attrs['smoothing']:g}{MPC_UNIT}$"
     )

@@ -5,7 +5,7 @@ import xarray as xr
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
-from pecvel.figures.style import BLUE, GREY, MPC, ORANGE, PAGE_WIDTH, extent
+from pecvel.figures.style import BLUE, GREY, MPC, MPC_UNIT, ORANGE, PAGE_WIDTH, extent
 
 _THEORY = {"linear": ("linear theory", GREY, "--"), "halofit": ("halofit", ORANGE, "-")}
 
@@ -35,7 +35,7 @@ def draw(data: xr.Dataset) -> Figure:
     axes = right.subplots()
     norm = LogNorm(0.15, 12, clip=True)
     image = axes.imshow(data["density"].T, "magma", norm, origin="lower", extent=extent(data))
-    title = rf"slice ${data.attrs['slice_thickness']:.1f}\,h^{{-1}}\,\mathrm{{Mpc}}$ thick, $z=0$"
+    title = f"slice ${data.attrs['slice_thickness']:.1f}{MPC_UNIT}$ thick, $z=0$"
     axes.set(xlabel=f"$x$ {MPC}", ylabel=f"$y$ {MPC}", title=title)
     right.colorbar(image, label=r"$1+\delta$", shrink=0.8, extend="both")
     return figure

@@ -1,10 +1,9 @@
 """What `pecvel growth` and `pecvel calibrate` print."""
 
-import json
-
 import numpy as np
 import xarray as xr
 
+from pecvel.catalogs.dropped import dropped_rows
 from pecvel.cosmology.frames import sky_angles
 from pecvel.reports.markdown import plus_minus
 
@@ -18,7 +17,7 @@ def _line(data: xr.Dataset, name: str, label: str) -> str:
 
 
 def _dropped(data: xr.Dataset) -> list[str]:
-    counts = json.loads(data.attrs.get("dropped", "{}"))
+    counts = dropped_rows(data)
     listed = ", ".join(f"{count} {reason}" for reason, count in counts.items())
     return [f"left out: {listed}"] if counts else []
 

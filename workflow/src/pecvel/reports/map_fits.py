@@ -19,6 +19,11 @@ def _ascii(text: object) -> str:
     return str(text).encode("unicode_escape").decode()
 
 
+def _keyword(name: str) -> str:
+    """A plain FITS keyword has eight characters at most."""
+    return "HIERARCH " * (len(name) > 8) + name.upper()
+
+
 def _unit(variable: xr.DataArray) -> str:
     units = variable.attrs.get("units", "1")
     return {"1": "", "degree": "deg", "(km/s)^2": "km2/s2"}.get(units, units)
@@ -57,15 +62,11 @@ def write_fits(data: xr.Dataset, path: str | os.PathLike[str]) -> None:
     """Write the cubes as images, the flows and objects as tables, and the numbers in the header."""
     primary = fits.PrimaryHDU()
     for key, value in data.attrs.items():
-        primary.header[f"HIERARCH {key.upper()}" if len(key) > 8 else key] = (
-            value
-            if isinstance(value, int | float | np.number) and np.isfinite(value)
-            else _ascii(value)
-        )
+        number = isinstance(value, int | float | np.number) and np.isfinite(value)
+        primary.header[_keyword(key)] = value if number else _ascii(value)
     for name, variable in data.data_vars.items():
         if not variable.ndim and np.isfinite(variable):
-            key = str(name).upper()
-            primary.header[f"HIERARCH {key}" if len(key) > 8 else key] = float(variable)
+            primary.header[_keyword(str(name))] = float(variable)
     prefix = "SG" if data.attrs["axes"] == "supergalactic" else "GAL"
     units = [primary, *(_cube(data[name], prefix) for name in _CUBES if name in data)]
     units += [_table(name, data, along) for name, along in _TABLES.items() if along in data.dims]
