@@ -4,27 +4,19 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
+from pecvel.figures.growth_methods import method_labels
 from pecvel.figures.marks import points
 from pecvel.figures.style import BLUE, GREY, MPC_UNIT, ORANGE, PAGE_WIDTH, RED
-
-NAMES = {
-    "true": "true distance (mocks only)",
-    "distance": "measured distance",
-    "mean-distance": "mean distance",
-    "hybrid": "hybrid",
-    "redshift": "redshift (Appendix C)",
-    "marginalised": "marginalised distance",
-    "redshift-space": "redshift-space prediction",
-}
 
 
 def draw(data: xr.Dataset) -> Figure:
     """Left, each observer and the mean at the default smoothing; right, the means at each."""
     figure = Figure(figsize=(PAGE_WIDTH, 3.3))
     left, right = figure.subplots(1, 2, sharey=True, width_ratios=[3, 2])
-    data, rows = data.sel(strategy=list(NAMES)), np.arange(len(NAMES))
+    names = method_labels(data["strategy"].values)
+    data, rows = data.sel(strategy=list(names)), np.arange(len(names))
     default = data.sel(smoothing=data.attrs["default_smoothing"])
-    for row, name in enumerate(NAMES):
+    for row, name in enumerate(names):
         one = default.sel(strategy=name)
         ratio = (one["fsigma8"] / data["true_fsigma8"]).values.ravel()
         left.plot(ratio, row + np.linspace(-0.25, 0.25, len(ratio)), ".", color="0.7", ms=2)
@@ -40,9 +32,9 @@ def draw(data: xr.Dataset) -> Figure:
         )
     for axes in (left, right):
         axes.axvline(1, color="black", linewidth=0.5, zorder=0)
-        axes.set(xlabel=r"fitted / true $f\sigma_8$", ylim=(len(NAMES) - 0.5, -0.5))
+        axes.set(xlabel=r"fitted / true $f\sigma_8$", ylim=(len(names) - 0.5, -0.5))
         axes.tick_params(axis="y", which="both", length=0)
-    left.set_yticks(rows, list(NAMES.values()))
+    left.set_yticks(rows, list(names.values()))
     radius = f"${data.attrs['default_smoothing']:g}{MPC_UNIT}$"
     left.set_title(f"{data.attrs['observers']} observers and their scatter, smoothing {radius}")
     right.set_title("mean and its standard error")
