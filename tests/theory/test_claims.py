@@ -9,7 +9,7 @@ import xarray as xr
 from pecvel import storage
 from pecvel.catalogs.toy import ToyModel
 from pecvel.fields.placements import PLACEMENTS, Placed
-from pecvel.inference.claims import appendices, filters
+from pecvel.inference.claims import appendices, filters, toy_model
 from pecvel.inference.claims.velocities import wave_response
 from pecvel.inference.claims.verdict import Claim
 from pecvel.inference.toy_results import exact_curves
@@ -17,7 +17,7 @@ from pecvel.inference.trials.table2 import excess_infall
 from pecvel.inference.widths import Measured
 from pecvel.reports import tables
 from pecvel.reports.markdown import plus_minus, table
-from pecvel.stages import claims, fig6
+from pecvel.stages import claims, fig6, toy
 from support import succeeds
 
 FIELDS = ["true", "observed_distance", "redshift", "wiener", "wiener_as_printed"]
@@ -151,6 +151,12 @@ def test_another_galaxy_does_not_test_figure_6():
     other = fig6.run(fig6.Settings(distance=70, steps=200), seed=1)
     found = {c.name: c.verdict for c in appendices.claims(other, 10_000, np.random.default_rng(1))}
     assert found["gibbs_mean"] == "not tested"
+
+
+def test_a_toy_with_no_flow_says_why_it_tests_no_peak():
+    at_rest = toy.run(toy.Settings(amplitude=0, galaxies=1000), seed=1)
+    untested = {c.name: c.note for c in toy_model.claims(at_rest) if c.verdict == "not tested"}
+    assert untested == dict.fromkeys(["sampled_lower", "mild_bias"], "this toy has no flow")
 
 
 def test_the_command_writes_a_row_for_every_claim(claims_data, tmp_path):

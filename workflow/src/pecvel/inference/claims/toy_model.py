@@ -47,17 +47,11 @@ def claims(catalog: xr.Dataset) -> Iterator[Claim]:
         quantity = f"slope of {_SYMBOLS[y]} on {_SYMBOLS[x]}"
         yield Claim(f"{y}_on_{x}", section, quantity, relation, 1, _slope(at[y], at[x]))
 
-    peak, note = "peak of ⟨V|{}⟩ over that of V(r), {}".format, '"mildly biased", read as over half'
-    run, sampled = "this run's toy", _peak_ratio(curves, "rhat")
-    yield Claim("sampled_lower", "Fig. 3", peak("r̂", run), "<", 1, sampled)
-    cases = {
-        "mild_bias": (curves, run),
-        "mild_bias_printed": (exact_curves(_PRINTED), "as printed"),
-    }
-    for name, (exact, case) in cases.items():
-        yield Claim(
-            name, "Fig. 3", peak("r̄", case), ">", 0.5, _peak_ratio(exact, "rbar"), note=note
-        )
+    run = "this run's toy"
+    yield _peak("sampled_lower", curves, "rhat", run, "<", 1)
+    note = '"mildly biased", read as over half'
+    yield _peak("mild_bias", curves, "rbar", run, ">", 0.5, note)
+    yield _peak("mild_bias_printed", exact_curves(_PRINTED), "rbar", "as printed", ">", 0.5, note)
 
 
 def _slope(y: Array, x: Array) -> Measured:
@@ -70,8 +64,20 @@ def _mode(curves: xr.Dataset, coordinate: str) -> float:
     return float(curve["position"][curve["density"].values.argmax()])
 
 
-def _peak_ratio(curves: xr.Dataset, coordinate: str) -> Measured | None:
-    """None for a model with no flow, which tests nothing."""
+def _peak(
+    name: str,
+    curves: xr.Dataset,
+    at: str,
+    case: str,
+    relation: Relation,
+    printed: float,
+    note: str = "",
+) -> Claim:
+    """A claim on how much of the flow's peak is left at the coordinate `at`."""
+    quantity = f"peak of ⟨V|{_SYMBOLS[at]}⟩ over that of V(r), {case}"
     peaks = abs(curves["velocity"].sel(estimator="true")).max("node")
     true = float(peaks.sel(coordinate="r"))
-    return computed(float(peaks.sel(coordinate=coordinate)) / true, ON_A_GRID) if true else None
+    if not true:
+        return Claim(name, "Fig. 3", quantity, relation, printed, None, note="this toy has no flow")
+    ratio = computed(float(peaks.sel(coordinate=at)) / true, ON_A_GRID)
+    return Claim(name, "Fig. 3", quantity, relation, printed, ratio, note=note)
