@@ -56,10 +56,11 @@ def assert_sample(catalog):
         "\ufeff" + CSV.upper().replace("\n", "\r\n"),
         "# glon and glat are in degrees\n# " + CSV.replace(",", "   "),
         "My survey\n\n" + CSV.replace(",", ";").replace(".", ",") + ";;;;\n",
+        (CSV + "1,2, N/A ,33,\n").replace(",", ";").replace(".", ",").replace("-", "−"),
         CSV.replace("12000", '"12,000"').replace("-", "−"),
         CSV.replace("cz_cmb", "cz_cmb [m/s]").replace("000,", "000000,"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_text_as_people_write_it(read, content):
     assert_sample(read(content))
@@ -166,6 +167,7 @@ def test_codes_never_become_data(read):
         (HEADER + "1,2,0.02,34,0.4\n", "row 1.*z_cmb"),
         (CSV.replace("000,", "0000,"), "H0 = "),
         (CSV.replace("34.9", "34.9?"), "row 2.*not a plain number"),
+        (CSV + ROWS * 700 + "1,2,3000,33,0.4\0\0\n", "row 2104.*not a plain number"),
         (CSV.replace("0.3", '"0.3'), "line 3 opens a quotation"),
         (CSV.replace("mu_err", "other"), "lacks mu_err"),
         (CSV.replace("mu_err", "MU"), "each called mu"),

@@ -65,7 +65,8 @@ def _all_plain(cells: Cells, mark: str) -> Array | None:
     with suppress(ValueError):
         if mark != ",":
             return cells.astype(np.float64)
-    text = np.strings.replace(np.strings.strip(cells), "−", "-")
+    # By default NumPy would also strip the NULs that pad a file which was cut short.
+    text = np.strings.replace(np.strings.strip(cells, " \t"), "−", "-")
     text[_missing(text)] = "nan"
     if mark == ",":
         if np.strings.count(text, ".").any():
