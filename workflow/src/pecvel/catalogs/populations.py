@@ -36,7 +36,7 @@ def _early_types(brightness: ArrayLike, dispersion: ArrayLike) -> PlanePopulatio
 
 
 EARLY_TYPES = _early_types([-0.225, 0.1, 0.12], [0, 0, 0.1])
-"""The galaxies of the tests of Appendix A: s = 2.2 ± 0.1 and i = −0.9ρ + 1.2s ± 0.1."""
+"""The galaxies of Appendix A's figure and claims: s = 2.2 ± 0.1 and i = −0.9ρ + 1.2s ± 0.1."""
 
 
 def _early_types_with(scatter: float) -> PlanePopulation:

@@ -85,10 +85,8 @@ def expected_bins(curves: xr.Dataset, edges: ArrayLike) -> xr.Dataset:
     position = curves.position.values[:, None, :]
     low = np.minimum(position[..., 1:], position[..., :-1])
     length = np.maximum(np.abs(np.diff(position)), 1e-12)
-    share, velocity = (
-        np.diff(curves.probability.values)[:, None, :],
-        _midpoints(curves.velocity.values),
-    )
+    share = np.diff(curves.probability.values)[:, None, :]
+    velocity = _midpoints(curves.velocity.values)
     fractions, totals = [], []
     for start in range(0, grid.size - 1, _BLOCK):
         below = np.clip((grid[start : start + _BLOCK + 1, None] - low) / length, 0, 1)

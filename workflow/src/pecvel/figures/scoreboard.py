@@ -51,10 +51,10 @@ def _scores(axes: Axes, data: xr.Dataset, key: str) -> None:
     rows, surveys = np.arange(data.sizes["estimator"]), data["survey"].values
     for index, name in enumerate(surveys):
         one, y = data.sel(survey=name), rows + 0.8 * ((index + 0.5) / len(surveys) - 0.5)
-        look = {"color": _COLOURS[index % len(_COLOURS)], "fmt": _MARKERS[index % len(_MARKERS)]}
+        colour, marker = _COLOURS[index % len(_COLOURS)], _MARKERS[index % len(_MARKERS)]
         text = f"{name} ({float(one['galaxies']):,.0f})"
         error = one[f"{key}_uncertainty"]
-        axes.errorbar(one[key], y, xerr=error, ms=2.6, lw=0.8, label=text, **look)
+        axes.errorbar(one[key], y, xerr=error, fmt=marker, color=colour, ms=2.6, lw=0.8, label=text)
 
 
 def _abscissae(panels: np.ndarray, mean_error: xr.DataArray) -> None:
