@@ -6,13 +6,15 @@ import sys
 import click
 
 from pecvel import __version__, launch
-from pecvel.commands import growth, mocks, reconstruct, simulate, workflow
+from pecvel.commands import calibrate, growth, mocks, reconstruct, simulate, workflow
 from pecvel.errors import InputError
 
 
 @click.group(
     commands=[
-        c for part in (workflow, simulate, mocks, reconstruct, growth) for c in part.COMMANDS
+        c
+        for part in (workflow, simulate, mocks, reconstruct, growth, calibrate)
+        for c in part.COMMANDS
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -11,8 +11,7 @@ from pecvel.catalogs.schema import DIMENSION, column, directions, surveys_of, va
 from pecvel.cosmology.frames import sky_angles
 from pecvel.errors import InputError
 from pecvel.indicators.checks import Array
-
-Index = NDArray[np.intp]
+from pecvel.indicators.lattice import Index
 
 MAX_SURVEYS = 100
 #: Rows without an id, at one position and this close in redshift [km/s], are one object.

@@ -55,3 +55,6 @@ def calibrate(
         result = calls.calibrate(table, cosmology=cosmology, **given)
     storage.write(result, out)
     click.echo((plane_summary if plane_only else calibration_summary)(result))
+
+
+COMMANDS = [calibrate]

@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-from pecvel.commands.calibrate import calibrate
 from pecvel.commands.options import (
     COLUMN,
     CONFIGFILE,
@@ -95,4 +94,4 @@ def growth(catalog: Path, out: Path, column: tuple[str, ...], **options: Any) ->
         render(f"growth_{view}", result, paths)
 
 
-COMMANDS = [growth, calibrate]
+COMMANDS = [growth]
