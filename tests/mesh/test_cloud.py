@@ -55,7 +55,8 @@ def test_gradient_equals_a_gather_from_gradient_meshes(grid, seed):
     slab = Slab(grid)
     slab.padded[...] = np.pad(field, (BELOW, ABOVE), mode="wrap")
     position, found = position[-BLOCK:], np.empty((BLOCK, 3), np.float32)
-    gradients(slab.flat, slab.layout, position.ravel(), empty_clouds(), found.ravel())
+    flat = position.ravel()
+    gradients(slab.flat, slab.layout, flat, empty_clouds(), found.ravel(), flat)
     found *= grid.spacing
     cells = position.T.astype(float) / grid.spacing + grid.shift
     for axis in range(3):

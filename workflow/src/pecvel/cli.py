@@ -9,13 +9,11 @@ from pecvel import __version__, launch
 from pecvel.commands import calibrate, growth, mocks, reconstruct, simulate, workflow
 from pecvel.errors import InputError
 
+_PARTS = workflow, simulate, mocks, reconstruct, growth, calibrate
+
 
 @click.group(
-    commands=[
-        c
-        for part in (workflow, simulate, mocks, reconstruct, growth, calibrate)
-        for c in part.COMMANDS
-    ],
+    commands=[command for part in _PARTS for command in part.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="pecvel")

@@ -54,7 +54,7 @@ def relaunch(ranks: int, launcher: str | None = None) -> int:
         raise InputError(f"the launcher '{start[0]}' was not found; check cluster.launcher")
     command = [*start, "-n", str(ranks), sys.executable, "-P", "-m", "pecvel", *sys.argv[1:]]
     # A failing rank has said why; MPICH's own line would only bury that.
-    quiet = {"OMP_NUM_THREADS": "1", "MPIR_CVAR_SUPPRESS_ABORT_MESSAGE": "1"}
+    quiet = {"OPENBLAS_NUM_THREADS": "1", "MPIR_CVAR_SUPPRESS_ABORT_MESSAGE": "1"}
     # Marked, or the copies from a launcher that knows no MPI would each launch again.
     environment = os.environ | quiet | {"PECVEL_LAUNCHED": "1"}
     with subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL) as process:

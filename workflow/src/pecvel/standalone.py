@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -47,7 +48,12 @@ def simulate(
     checkpoint = checkpoint_path(out), 60 * settings.checkpoint_minutes
     if initial is not None:
         return simulation.run(settings.simulation, read(initial), comm=comm, checkpoint=checkpoint)
-    power = comm.bcast(linear_power.run(settings.cosmology) if comm.rank == 0 else None)
+    power = linear_power.run(settings.cosmology) if comm.rank == 0 else None
+    # A rank that waits in MPI spins, and would take a core from CAMB's threads.
+    arrived = comm.Ibarrier()
+    while not arrived.Test():
+        time.sleep(0.01)
+    power = comm.bcast(power)
     lattice = settings.initial_conditions
     start = initial_conditions.run(lattice, power, seed=settings.seed, comm=comm)
     return simulation.run(settings.simulation, start, checkpoint=checkpoint)

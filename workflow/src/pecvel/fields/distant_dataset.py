@@ -3,7 +3,7 @@
 import xarray as xr
 
 from pecvel.mesh.dataset import AXES, coordinates
-from pecvel.mesh.grid import Grid, Real, to_fourier, to_real
+from pecvel.mesh.grid import Grid, Real, convolve
 from pecvel.storage import described
 from pecvel.units import HUBBLE
 
@@ -21,4 +21,4 @@ def field_dataset(
 
 def line_of_sight_gradient(grid: Grid, velocity: Real) -> Real:
     """∂V_z/∂z in units of H0, of a `velocity` in km/s: the quantity of Figures 4 and 5."""
-    return to_real(to_fourier(velocity) * (grid.z_derivative() / HUBBLE))
+    return convolve(velocity, grid.z_derivative() / HUBBLE, axes=(2,))

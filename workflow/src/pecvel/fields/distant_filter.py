@@ -109,7 +109,8 @@ def filtered_velocity(name: str, cells: Cells, model: LinearModel, smoothing: fl
     centred, response = FILTERS[name]
     gain = _gain(response(model), model.signal, model.noise(density, centred))
     modes = _data(cells, model.distance_error, centred)
-    return to_real(modes * (gain * cells.grid.gaussian(smoothing)))
+    modes *= gain * cells.grid.gaussian(smoothing)
+    return to_real(modes)
 
 
 def expected_performance(

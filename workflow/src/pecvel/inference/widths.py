@@ -18,15 +18,16 @@ class Measured(NamedTuple):
     error: float
 
 
-def _leave_one_out(values: Real) -> NDArray[np.float64]:
-    """The mean of a cube without each block in turn."""
-    starts = np.arange(_BLOCKS) * len(values) // _BLOCKS
-    sums = values
-    for axis in (2, 1, 0):
-        sums = np.add.reduceat(sums, starts, axis=axis, dtype=np.float64)
-    side = np.diff(starts, append=len(values))
+def _leave_one_out(a: Real, b: Real) -> NDArray[np.float64]:
+    """The mean product of two cubes without each block in turn."""
+    starts = np.arange(_BLOCKS) * len(a) // _BLOCKS
+    parts = zip(np.split(a, starts[1:]), np.split(b, starts[1:]), strict=True)
+    sums = np.array([np.einsum("ijk,ijk->jk", *pair) for pair in parts], float)
+    for axis in (1, 2):
+        sums = np.add.reduceat(sums, starts, axis=axis)
+    side = np.diff(starts, append=len(a))
     cells = np.einsum("i,j,k", side, side, side)
-    return ((sums.sum() - sums) / (values.size - cells)).ravel()
+    return ((sums.sum() - sums) / (a.size - cells)).ravel()
 
 
 def _jackknife(estimates: NDArray[np.float64]) -> Measured:
@@ -35,15 +36,15 @@ def _jackknife(estimates: NDArray[np.float64]) -> Measured:
 
 def rms(field: Real) -> Measured:
     """The root mean square of a cube."""
-    return _jackknife(np.sqrt(_leave_one_out(field**2)))
+    return _jackknife(np.sqrt(_leave_one_out(field, field)))
 
 
 def rms_ratio(field: Real, reference: Real) -> Measured:
     """The rms of `field` over that of `reference`; their shared cosmic variance cancels."""
-    return _jackknife(np.sqrt(_leave_one_out(field**2) / _leave_one_out(reference**2)))
+    return _jackknife(np.sqrt(_leave_one_out(field, field) / _leave_one_out(reference, reference)))
 
 
 def correlation(field: Real, reference: Real) -> Measured:
     """The correlation coefficient of two cubes of zero mean."""
-    variances = _leave_one_out(field**2) * _leave_one_out(reference**2)
-    return _jackknife(_leave_one_out(field * reference) / np.sqrt(variances))
+    variances = _leave_one_out(field, field) * _leave_one_out(reference, reference)
+    return _jackknife(_leave_one_out(field, reference) / np.sqrt(variances))

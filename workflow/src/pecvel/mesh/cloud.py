@@ -112,6 +112,12 @@ def block_of(vectors: Real, start: int) -> Real:
     return vectors.reshape(-1)[3 * start : 3 * (start + BLOCK)]
 
 
+@inline
+def fetch_next(block: Real, p: int) -> None:
+    """Ask for row p of the block after this one. Spread over a loop, that costs no waiting."""
+    prefetch(block, uint64(3 * (BLOCK + p)))
+
+
 @kernel
 def locate(coordinates: Real, layout: Layout, clouds: Clouds) -> int:
     """Fill `clouds` for a `block_of` positions, wrapped into the box, and return their number."""
@@ -146,8 +152,9 @@ def _deposit(mesh: Real, layout: Layout, position: Real, weight: Real) -> None:
     clouds, x, y = empty_clouds(), layout.plane, layout.row
     _, past, corner = clouds
     for start in range(0, len(position), BLOCK):
-        masses = weight[start : start + BLOCK]
-        for p in range(locate(block_of(position, start), layout, clouds)):
+        block, masses = block_of(position, start), weight[start : start + BLOCK]
+        for p in range(locate(block, layout, clouds)):
+            fetch_next(block, p)
             soon = corner[p + AHEAD]
             for line in (soon, soon + y, soon + x, soon + x + y):
                 prefetch(mesh, line)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy import float32, uint64
 
 from pecvel.jit import inline
-from pecvel.mesh.cloud import AHEAD, Clouds, Layout, locate
+from pecvel.mesh.cloud import AHEAD, Clouds, Layout, fetch_next, locate
 from pecvel.mesh.grid import Real
 from pecvel.mesh.lanes import lane, load, prefetch
 
@@ -44,15 +44,19 @@ def _across(mesh: Real, at: Any, w: Any, tw: Any, u: Any, tu: Any, tz: Any) -> n
 
 
 @inline
-def gradients(mesh: Real, layout: Layout, coordinates: Real, clouds: Clouds, out: Real) -> None:
+def gradients(
+    mesh: Real, layout: Layout, coordinates: Real, clouds: Clouds, out: Real, companion: Real
+) -> None:
     """Set `out` to the four-point gradient [per Mpc/h] at a `block_of` positions, laid out alike.
 
     `mesh` is a flat slab with filled ghosts. The result equals a cloud-in-cell gather from three
-    gradient meshes.
+    gradient meshes. Meanwhile, the blocks after `coordinates` and `companion` are fetched.
     """
     _, past, corner = clouds
     x, y, scale = layout.plane, layout.row, layout.scale / float32(12)
     for p in range(locate(coordinates, layout, clouds)):
+        fetch_next(coordinates, p)
+        fetch_next(companion, p)
         soon = corner[p + AHEAD]
         prefetch(mesh, soon + x + x + x)
         prefetch(mesh, soon + y + y + y)

@@ -71,7 +71,7 @@ class Grid:
 
     def smooth(self, field: Real, radius: float) -> Real:
         """`field` convolved with a Gaussian of standard deviation `radius` [Mpc/h]."""
-        return to_real(to_fourier(field) * self.gaussian(radius))
+        return convolve(field, self.gaussian(radius))
 
     def z_derivative(self) -> Complex:
         """The transform of ∂/∂z [h/Mpc]; zero at the Nyquist frequency, where it is ambiguous."""
@@ -80,11 +80,18 @@ class Grid:
         return derivative
 
 
-def to_fourier(field: Real) -> Complex:
+def to_fourier(field: Real, axes: tuple[int, ...] = (0, 1, 2)) -> Complex:
     """The real transform of a cube, scaled so that the zero mode is the mean."""
-    return ducc0.fft.r2c(field, inorm=2)
+    return ducc0.fft.r2c(field, axes, inorm=2)
 
 
-def to_real(modes: Complex) -> Real:
-    """The inverse of `to_fourier`."""
-    return ducc0.fft.c2r(modes, lastsize=len(modes), forward=False)
+def to_real(modes: Complex, axes: tuple[int, ...] = (0, 1, 2)) -> Real:
+    """The inverse of `to_fourier`. It destroys `modes`."""
+    return ducc0.fft.c2r(modes, axes, len(modes), forward=False, allow_overwriting_input=True)
+
+
+def convolve(field: Real, transfer: Real | Complex, axes: tuple[int, ...] = (0, 1, 2)) -> Real:
+    """A periodic `field` with each mode multiplied by `transfer`, which varies along `axes`."""
+    modes = to_fourier(field, axes)
+    modes *= transfer
+    return to_real(modes, axes)

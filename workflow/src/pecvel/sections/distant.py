@@ -7,9 +7,8 @@ from pydantic import Field, model_validator
 from pecvel.sections.simulation import SimulationConfig
 from pecvel.stages.catalog import Settings as CatalogSettings
 from pecvel.stages.placement import Settings as PlacementSettings
+from pecvel.stages.tracer_density import FEWEST_TRACERS
 from pecvel.stages.tracer_density import Settings as DensitySettings
-
-_FEWEST_TRACERS = 30
 
 
 class DistantConfig(SimulationConfig):
@@ -30,10 +29,10 @@ class DistantConfig(SimulationConfig):
     @model_validator(mode="after")
     def _fits_the_box(self) -> Self:
         particles, box = self.initial_conditions.particles, self.initial_conditions.box
-        if not _FEWEST_TRACERS / particles**3 <= self.tracer_fraction <= 1:
+        if not FEWEST_TRACERS / particles**3 <= self.tracer_fraction <= 1:
             raise ValueError(
-                f"catalog.tracer_density must lie between {_FEWEST_TRACERS / box**3:.3g} "
-                f"({_FEWEST_TRACERS} tracers) and {(particles / box) ** 3:.3g} (every particle)"
+                f"catalog.tracer_density must lie between {FEWEST_TRACERS / box**3:.3g} "
+                f"({FEWEST_TRACERS} tracers) and {(particles / box) ** 3:.3g} (every particle)"
             )
         if self.placement.smoothing > box / 4:
             raise ValueError(

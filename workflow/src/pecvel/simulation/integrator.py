@@ -85,7 +85,7 @@ def _kick_drift(
     clouds, force = empty_clouds(), np.empty(3 * BLOCK, float32)
     for start in range(0, len(position), BLOCK):
         x, v = block_of(position, start), block_of(velocity, start)
-        gradients(potential, layout, x, clouds, force)
+        gradients(potential, layout, x, clouds, force, v)
         for at in range(len(v)):
             v[at] = keep * v[at] + pull * force[at]
         drift(x, v, step, box)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from pecvel.fields.distant_filter import LinearModel
 
-_FEWEST_TRACERS = 30
+FEWEST_TRACERS = 30
 _THEORY_POINTS = 40
 _MEASURES = {
     "amplitude": "rms of the filtered dV_z/dz over the truth's",
@@ -59,7 +59,7 @@ def run(
 
     grid = Grid(mesh, float(snapshot.attrs["box"]))
     observer = DistantObserver(snapshot, distance_error, stream(seed, "distant observer"))
-    lowest, highest = _FEWEST_TRACERS / grid.box**3, observer.particle_density
+    lowest, highest = FEWEST_TRACERS / grid.box**3, observer.particle_density
     densities = sorted({n for n in settings.densities if lowest <= n < highest} | {highest})
     spectrum = Spectrum.of(power)
     model = LinearModel(grid, spectrum, float(power["growth_rate"]), distance_error)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from pecvel.cosmology.power import top_hat
 from pecvel.errors import InputError
 from pecvel.fields.wiener.operators import Sightlines
-from pecvel.fields.wiener.prior import Prior, convolve
+from pecvel.fields.wiener.prior import Prior
 from pecvel.indicators.checks import Array, finite
 from pecvel.mesh.grid import Grid, Real, to_fourier
 from pecvel.mesh.spline import along_axes, evaluation, spline_window
@@ -36,9 +36,7 @@ class Field:
 
     def smoothed(self, radius: float) -> "Field":
         """This field convolved with a Gaussian of standard deviation `radius` [Mpc/h]."""
-        return Field(
-            self.prior, self._each_band(lambda g, band: convolve(band, g.gaussian(radius)))
-        )
+        return Field(self.prior, self._each_band(lambda g, band: g.smooth(band, radius)))
 
     def _at(self, points: ArrayLike, **row: ArrayLike) -> Array:
         points = np.reshape(finite("points", points), (-1, 3))

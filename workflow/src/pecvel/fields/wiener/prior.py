@@ -19,7 +19,7 @@ from scipy.special import gammainc
 from pecvel.cosmology.power import Spectrum
 from pecvel.errors import InputError
 from pecvel.indicators.checks import Array
-from pecvel.mesh.grid import Grid, Real, to_fourier, to_real
+from pecvel.mesh.grid import Grid, Real, convolve
 from pecvel.mesh.spline import along_axes, centred_grid, refinement, spline_window
 from pecvel.units import HUBBLE
 
@@ -142,10 +142,3 @@ class Prior:
             here = r >= level.near
             variance[here] = np.interp(np.log(width[here]), np.log(widths), table)
         return variance
-
-
-def convolve(mesh: Real, transfer: Real) -> Real:
-    """A periodic `mesh` with each Fourier mode multiplied by `transfer`."""
-    modes = to_fourier(mesh)
-    modes *= transfer
-    return to_real(modes)
