@@ -19,6 +19,7 @@ from pecvel.indicators.fundamental_plane import PlanePopulation, apparent_mag
 from pecvel.indicators.lognormal import corrected_distance, modulus_from_distance
 from pecvel.indicators.luminosity import GaussianWidths, Schechter
 from pecvel.indicators.prior import DistancePrior
+from pecvel.indicators.quantiles import look_up
 from pecvel.indicators.redshift import redshift_distance
 from pecvel.indicators.selection import magnitude_limited_forward
 from pecvel.indicators.tully_fisher import ForwardTullyFisher, InverseTullyFisher
@@ -138,7 +139,7 @@ def _distance_sampler(parent: DistancePrior) -> Callable[[Array], Array]:
     """The function from quantiles to true distances [Mpc/h]."""
     r, density = parent.tabulate(20_001)
     cumulative = np.append(0, np.cumsum(density[1:] + density[:-1]))
-    return lambda quantile: np.interp(quantile * cumulative[-1], cumulative, r)
+    return lambda quantile: look_up(quantile * cumulative[-1], cumulative, r)
 
 
 def _observe_spirals(

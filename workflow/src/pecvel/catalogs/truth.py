@@ -24,7 +24,7 @@ def truth_of(snapshot: xr.Dataset, size: int) -> xr.Dataset:
     count, momenta = Slab(grid), [Slab(grid) for _ in AXES]
     for chunk in track(Chunks(snapshot, ["position", "velocity"]), "true fields"):
         count.deposit(chunk["position"])
-        for slab, speed in zip(momenta, np.ascontiguousarray(chunk["velocity"].T), strict=True):
+        for slab, speed in zip(momenta, chunk["velocity"].T, strict=True):
             slab.deposit(chunk["position"], speed)
     mass = count.total()
     velocity = np.stack([_cell_means(momenta.pop(0).total(), mass) for _ in AXES])

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import fft
 
 from pecvel.errors import InputError
 from pecvel.indicators.checks import Array, finite
@@ -18,8 +19,9 @@ def effective_sample_size(chain: ArrayLike) -> Array:
     if steps < 4 or np.any(np.ptp(series, axis=0) == 0):
         raise InputError("an effective sample size needs at least four steps of a chain that moves")
     # Padding to twice the length stops the transform from wrapping the chain around.
-    power = np.abs(np.fft.rfft(series - series.mean(axis=0), 2 * steps, axis=0)) ** 2
-    covariance = np.fft.irfft(power, axis=0)[: steps - steps % 2]
+    padded = 2 * fft.next_fast_len(steps, real=True)
+    power = np.abs(fft.rfft(series - series.mean(axis=0), padded, axis=0)) ** 2
+    covariance = fft.irfft(power, axis=0)[: steps - steps % 2]
     pairs = (covariance[::2] + covariance[1::2]) / covariance[0]
     time = 2 * np.sum(pairs * np.logical_and.accumulate(pairs > 0, axis=0), axis=0) - 1
     # Noise can push the time of a short, alternating chain to zero or below.

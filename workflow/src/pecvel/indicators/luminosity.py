@@ -1,6 +1,7 @@
 """The populations that a survey draws from: luminosities and linewidths."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +10,7 @@ from scipy.special import exp1, gamma, gammaincc, ndtr
 from pecvel.errors import InputError
 from pecvel.indicators.checks import Array, finite, positive
 from pecvel.indicators.lognormal import gaussian
+from pecvel.indicators.quantiles import look_up
 
 _LN_LUMINOSITY_PER_MAG = 0.4 * np.log(10)
 # Five magnitudes above M* the function has fallen by exp(−100).
@@ -50,8 +52,12 @@ class Schechter:
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         """`count` random absolute magnitudes."""
+        return look_up(np.log1p(-rng.random(count)), *self._log_cumulative)
+
+    @cached_property
+    def _log_cumulative(self) -> tuple[Array, Array]:
         table = np.linspace(self.bright_limit, self.faint_limit, 4096)
-        return np.interp(np.log1p(-rng.random(count)), np.log(self.fraction_brighter(table)), table)
+        return np.log(self.fraction_brighter(table)), table
 
     def _luminosity(self, magnitude: ArrayLike) -> Array:
         """L/L*, held at the faint limit beyond it."""

@@ -18,6 +18,8 @@ from pecvel.mesh.grid import Grid, Real
 from pecvel.mesh.lanes import lane, lanes, load, store
 
 _CUBIC = BSpline.basis_element(np.arange(-2, 3), extrapolate=False)
+_WIDEST_SPARSE = 16
+"""Entries in a row of a matrix beyond which BLAS is faster, though it multiplies the zeros too."""
 
 
 class Rays(NamedTuple):
@@ -59,7 +61,7 @@ def refinement(coarse: Grid, fine: Grid) -> Real:
 
 
 def along_axes(cube: Real, x: Real, y: Real, z: Real) -> Real:
-    """`cube` with one matrix applied along each axis. The time goes with their non-zero entries."""
+    """`cube` with one matrix applied along each axis."""
     matrices = x, y, z
     rows, columns = ([_span(matrix.any(axis)) for matrix in matrices] for axis in (1, 0))
     part = cube[*columns]
@@ -67,7 +69,9 @@ def along_axes(cube: Real, x: Real, y: Real, z: Real) -> Real:
     growing = rows[0].stop - rows[0].start > len(part)
     for axis in (2, 1, 0) if growing else (0, 1, 2):
         lines = np.moveaxis(part, axis, 0)
-        mixed = csr_array(matrices[axis][rows[axis], columns[axis]]) @ lines.reshape(len(lines), -1)
+        matrix = matrices[axis][rows[axis], columns[axis]]
+        narrow = np.count_nonzero(matrix) <= _WIDEST_SPARSE * len(matrix)
+        mixed = (csr_array(matrix) if narrow else matrix) @ lines.reshape(len(lines), -1)
         part = np.moveaxis(mixed.reshape(-1, *lines.shape[1:]), 0, axis)
     if part.shape == (len(x), len(y), len(z)):
         return np.ascontiguousarray(part)

@@ -24,8 +24,8 @@ def run(settings: Settings, *scores: xr.Dataset) -> xr.Dataset:
     import xarray as xr
 
     from pecvel.inference.scoring import summary
-    from pecvel.inference.scoring.contenders import BINNED, FILTERS, MISINFORMED, is_privileged
-    from pecvel.storage import described, labels
+    from pecvel.inference.scoring.contenders import CONTENDERS, MISINFORMED, privileged
+    from pecvel.storage import labels
 
     by_survey: dict[str, list[xr.Dataset]] = {}
     for one in scores:
@@ -48,16 +48,13 @@ def run(settings: Settings, *scores: xr.Dataset) -> xr.Dataset:
     for name, score in summary.SCORES.items():
         for suffix, view in views.items():
             board.update(summary.measured(name + suffix, score, view))
-    names = [*FILTERS, *BINNED]
-    result = board.sel(estimator=names).transpose("estimator", "survey", ...)
+    result = board.sel(estimator=CONTENDERS).transpose("estimator", "survey", ...)
     if set(MISINFORMED) <= set(board["estimator"].values):
         kept = [name + end for name in summary.SCORES for end in ("", "_uncertainty")]
         trials = board[kept].sel(estimator=list(MISINFORMED)).dropna("survey", how="all")
         trials = trials.rename({name: f"misinformed_{name}" for name in kept})
         result = result.assign(trials.rename(estimator="assumption", survey="misinformed_survey"))
-    result["privileged"] = described(
-        "estimator", list(map(is_privileged, names)), "1", "uses knowledge that no observer has"
-    )
+    result["privileged"] = privileged()
     for name in ("galaxies", "bias"):
         result[name] = moments[name].mean("observer", keep_attrs=True)
     attrs = {

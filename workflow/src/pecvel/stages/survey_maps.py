@@ -19,22 +19,17 @@ class Settings(Model):
 def run(settings: Settings, scores: xr.Dataset) -> xr.Dataset:
     """`image(estimator, x, y)`, `true_image(x, y)` and each estimator's `rms_error`."""
     from pecvel.inference.scoring import summary
-    from pecvel.inference.scoring.contenders import BINNED, FILTERS, is_privileged
+    from pecvel.inference.scoring.contenders import CONTENDERS, privileged
     from pecvel.storage import described
 
-    names, score = [*FILTERS, *BINNED], summary.SCORES["rms_error"]
-    scores = scores.sel(estimator=names)
+    score = summary.SCORES["rms_error"]
+    scores = scores.sel(estimator=CONTENDERS)
     error = score.of(summary.over_volume(scores).sel(smoothing=scores.attrs["smoothing"]))
     return (
         scores[["image", "true_image", "galaxies"]]
         .assign(
             rms_error=described("estimator", error.values, score.units, score.meaning),
-            privileged=described(
-                "estimator",
-                list(map(is_privileged, names)),
-                "1",
-                "uses knowledge that no observer has",
-            ),
+            privileged=privileged(),
         )
         .assign_attrs(near=summary.NEAR, far=summary.FAR)
     )

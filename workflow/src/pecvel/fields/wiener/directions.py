@@ -14,7 +14,7 @@ from pecvel.indicators.checks import Array
 
 MOST_ITERATIONS = 3000
 MOST_KEPT = 256
-MOST_BYTES = 2**30
+MOST_BYTES = 2**29
 _SWEEP = 6
 """Iterations between passes along all the kept directions."""
 

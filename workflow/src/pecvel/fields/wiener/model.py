@@ -8,9 +8,9 @@ from scipy.linalg import block_diag
 from scipy.sparse import eye_array
 
 from pecvel.fields.wiener.operators import Mixed, Stacked
-from pecvel.fields.wiener.parts import Rows
 from pecvel.fields.wiener.solver import Data, Nuisance
 from pecvel.indicators.checks import Array
+from pecvel.indicators.lattice import Index
 
 
 class Model(NamedTuple):
@@ -30,7 +30,7 @@ class Model(NamedTuple):
         return -np.vstack(rows if self.shells is None else [*rows, self.shells @ member])
 
 
-def joined(models: Sequence[Model], parts: Sequence[Rows]) -> Model:
+def joined(models: Sequence[Model], parts: Sequence[Index]) -> Model:
     """One model in the catalogue's order, from those of its `parts`. Each keeps its nuisances."""
     all_data = [model.data for model in models]
     is_galaxy = np.concatenate([np.arange(len(m.data.values)) < len(m.leverage) for m in models])

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from pecvel.cosmology.frames import even_directions
 from pecvel.indicators.checks import Array
-
-Rows = NDArray[np.intp]
+from pecvel.indicators.lattice import Index
 
 MOST_PARTS = 16
 _SMALLEST = 300
@@ -33,14 +32,14 @@ def _best_cut(depth: Array, features: Array) -> tuple[float, NDArray[np.bool_]]:
     return best, side
 
 
-def parts_of_equal_depth(direction: Array, distance: Array) -> list[Rows]:
+def parts_of_equal_depth(direction: Array, distance: Array) -> list[Index]:
     """The rows of each part of the sky, by a regression tree of ln d.
 
     Only its direction decides where a galaxy goes, so no part is selected on distance. Quoted
     errors would not do, as they often depend on the measured distance.
     """
     features = even_directions(2 * _AXES)[:_AXES] @ direction.T
-    depth, pending, parts = np.log(distance), [np.arange(len(distance))], list[Rows]()
+    depth, pending, parts = np.log(distance), [np.arange(len(distance))], list[Index]()
     while pending:
         rows = pending.pop(0)
         gain, side = _best_cut(depth[rows], features[:, rows])

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from pecvel.indicators.checks import Array, evaluate_weight
 from pecvel.indicators.conditional import true_given_observed
 from pecvel.indicators.prior import DistancePrior, RedshiftCut
+from pecvel.indicators.quadrature import Conditional
 from pecvel.units import HUBBLE
 
 DensityField = Callable[[Array], ArrayLike]
@@ -25,6 +26,11 @@ def cut_offset(cut: RedshiftCut | None, r: Array) -> Array:
         return np.zeros_like(r)
     below, above = (np.log(np.maximum(cut(r + h), 1e-300)) for h in (-_NUDGE, _NUDGE))
     return (cut.sigma_v / HUBBLE) ** 2 * (above - below) / (2 * _NUDGE)
+
+
+def mean_redshift(posterior: Conditional, cut: RedshiftCut | None) -> Array:
+    """Each galaxy's mean s [Mpc/h] in the absence of flows, given its P(r|d)."""
+    return posterior.expectation(lambda r: r + cut_offset(cut, r))
 
 
 class Weights:
@@ -58,8 +64,8 @@ class Weights:
         self.radius = np.exp(log_r)
         chi2 = ((log_r - self.each(np.log(distance))) / self.each(sigma_ln)) ** 2
         self.weight = self._normalised(self.radius * prior(self.radius) * np.exp(-chi2 / 2))
-        self.cut_offset = smooth.expectation(lambda r: cut_offset(prior.redshift_cut, r))
-        self.mean = self.mean + self.cut_offset
+        mean = mean_redshift(smooth, prior.redshift_cut)
+        self.mean, self.cut_offset = mean, mean - self.mean
         if density:
             self._follow(density, direction)
 

@@ -10,13 +10,14 @@ from pecvel.catalogs.schema import column, directions
 from pecvel.cosmology.distances import comoving_distance, velocity_response
 from pecvel.errors import InputError
 from pecvel.fields.placements import Assumptions
-from pecvel.fields.wiener.parts import Rows, parts_of_equal_depth
+from pecvel.fields.wiener.parts import parts_of_equal_depth
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.selection import fit_selection
-from pecvel.fields.wiener.sightlines import REACH, DensityField, Weights, cut_offset
+from pecvel.fields.wiener.sightlines import REACH, DensityField, Weights, mean_redshift
 from pecvel.fields.wiener.solver import Nuisance
 from pecvel.indicators.checks import Array, Profile
 from pecvel.indicators.conditional import true_given_observed
+from pecvel.indicators.lattice import Index
 from pecvel.indicators.prior import DistancePrior, RedshiftCut
 from pecvel.units import HUBBLE
 
@@ -97,13 +98,13 @@ class Survey:
         values = self.density((r[:, None, None] * sample).reshape(-1, 3))
         return np.maximum(np.reshape(values, (len(r), -1)), 1e-3).mean(axis=1)
 
-    def parts(self) -> list[Rows]:
+    def parts(self) -> list[Index]:
         """The rows of each part of the catalogue for which a selection is to be inferred."""
         if self.selection or self.catalog.attrs["relation"] != "inverse":
             return [np.arange(len(self.direction))]
         return parts_of_equal_depth(self.direction, self._distances[0])
 
-    def only(self, rows: Rows) -> "Survey":
+    def only(self, rows: Index) -> "Survey":
         """The survey of some of the galaxies."""
         return replace(self, catalog=self.catalog.isel(galaxy=rows))
 
@@ -122,13 +123,12 @@ class Survey:
         if cut is None:
             return {}
 
-        def mean_redshift(prior: DistancePrior) -> Array:
-            posterior = true_given_observed(*self._distances, prior)
-            return posterior.expectation(lambda r: r + cut_offset(prior.redshift_cut, r))
-
         sharper = DistancePrior(redshift_cut=replace(cut, sigma_v=cut.sigma_v / 4))
-        shift = mean_redshift(self._with_selection(sharper)) - mean_redshift(self.radial_prior)
-        return {"cut_scatter": Nuisance(shift[:, None], 1.0)}
+        sharp, assumed = (
+            mean_redshift(true_given_observed(*self._distances, prior), prior.redshift_cut)
+            for prior in (self._with_selection(sharper), self.radial_prior)
+        )
+        return {"cut_scatter": Nuisance((sharp - assumed)[:, None], 1.0)}
 
     def assumptions(self, needs_prior: bool) -> Assumptions:
         """What a placement is told."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import xarray as xr
 from numpy.random import Generator
 from scipy.ndimage import map_coordinates
 
@@ -16,6 +17,7 @@ from pecvel.fields.wiener.survey import Survey
 from pecvel.inference.scoring.target import Reader, blurred
 from pecvel.mesh.cloud import Slab
 from pecvel.mesh.grid import Grid
+from pecvel.storage import described
 
 
 class Filter(NamedTuple):
@@ -62,10 +64,14 @@ MISINFORMED = {
 BINNED = {f"binned-{name}": name for name in PLACEMENTS}
 """Table 2's placements, averaged under the smoothing kernel with no filter."""
 
+CONTENDERS = [*FILTERS, *BINNED]
 
-def is_privileged(name: str) -> bool:
-    """Whether the contender uses knowledge that no observer has."""
-    return PLACEMENTS[BINNED[name]].needs_truth if name in BINNED else FILTERS[name].privileged
+
+def privileged() -> xr.Variable:
+    """Whether each of `CONTENDERS` uses knowledge that no observer has."""
+    flags = [entry.privileged for entry in FILTERS.values()]
+    flags += [PLACEMENTS[placement].needs_truth for placement in BINNED.values()]
+    return described("estimator", flags, "1", "uses knowledge that no observer has")
 
 
 def binned(
@@ -80,7 +86,7 @@ def binned(
     sums = []
     for weight in (velocity[inside], None):
         slab = Slab(Grid(size, size))
-        slab.deposit(np.ascontiguousarray(cells[inside], np.float32), weight)
+        slab.deposit(cells[inside], weight)
         sums.append(slab.total())
 
     def smoothed(smoothing: float) -> Reader:
