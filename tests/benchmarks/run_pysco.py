@@ -1,13 +1,11 @@
 """Drive PySCo for a fixed number of steps, with no output. Runs in the peers' environment.
 
-usage: run_pysco.py FOLDER PARTICLES BOX STEPS CORES
-FOLDER holds power.txt. If it also holds start.npz, those particles are evolved to end.npy.
+usage: run_pysco.py JSON, a `boxes.Box`, in a folder with power.txt
 """
 
 import json
 import sys
 import time
-from pathlib import Path
 
 import numba
 import numpy as np
@@ -24,8 +22,18 @@ import utils
 A_START = 0.1
 
 
-def parameters(folder, particles, box, cores):
-    lattice = {"npart": particles**3, "ncoarse": int(np.log2(particles)), "boxlen": box}
+class Level:
+    """PySCo's mesh has 2**ncoarse cells a side, though its FFT solver works at any size."""
+
+    def __init__(self, cells):
+        self.cells = cells
+
+    def __rpow__(self, _):
+        return self.cells
+
+
+def parameters(particles, box, mesh_factor, cores):
+    lattice = {"npart": particles**3, "ncoarse": Level(particles * mesh_factor), "boxlen": box}
     cosmology = {"H0": 67.66, "Om_m": 0.3111, "T_cmb": 0.0, "N_eff": 3.044, "w0": -1.0, "wa": 0.0}
     start = {
         "initial_conditions": "2LPT",
@@ -36,7 +44,7 @@ def parameters(folder, particles, box, cores):
         "fixed_ICS": False,
         "paired_ICS": False,
         "dealiased_ICS": False,
-        "power_spectrum_file": str(folder / "power.txt"),
+        "power_spectrum_file": "power.txt",
     }
     method = {
         "theory": "newton",
@@ -45,12 +53,12 @@ def parameters(folder, particles, box, cores):
         "gradient_stencil_order": 5,
         "nthreads": cores,
     }
-    output = {"base": str(folder), "extra": "", "save_power_spectrum": "no", "nsteps": 0}
+    output = {"base": ".", "extra": "", "save_power_spectrum": "no", "nsteps": 0}
     return pd.Series(lattice | cosmology | start | method | output | {"write_snapshot": False})
 
 
-def simulate(folder, particles, box, steps, cores, given=None):
-    param = parameters(folder, particles, box, cores)
+def simulate(particles, box, mesh_factor, steps, cores, given=None):
+    param = parameters(particles, box, mesh_factor, cores)
     tables = cosmotable.generate(param)
     utils.set_units(param)
     begin = time.perf_counter()
@@ -76,17 +84,16 @@ def simulate(folder, particles, box, steps, cores, given=None):
     }
 
 
-def main(folder, particles, box, steps, cores):
-    numba.set_num_threads(cores)
+def main(start, end, **box):
+    numba.set_num_threads(box["cores"])
     # This is where PySCo writes its initial conditions to disk; we write none either.
     initial_conditions.finalise_initial_conditions = lambda x, *_, **__: utils.periodic_wrap(x)
-    if (folder / "start.npz").exists():
-        given = np.load(folder / "start.npz")
-        np.save(folder / "end.npy", box * simulate(folder, particles, box, steps, cores, given)[0])
-    else:
-        simulate(folder, 32, box, 1, cores)  # compiles
-        print(json.dumps(simulate(folder, particles, box, steps, cores)[1]))
+    simulate(32, 64.0, 1, 1, box["cores"])  # compiles
+    position, times = simulate(**box, given=start and np.load(start))
+    if end:
+        np.save(end, box["box"] * position)
+    print(json.dumps(times))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), *map(json.loads, sys.argv[2:]))
+    main(**json.loads(sys.argv[1]))

@@ -1,81 +1,46 @@
-"""Our simulation beside PySCo: speed, memory, and agreement from the same initial particles."""
+"""Our simulation beside PySCo, from one rank to two, and kernel by kernel beside the floors."""
 
 import argparse
-import json
-import sys
-import tempfile
-from pathlib import Path
 
-import numpy as np
-from measure import BIN, PEER_PYTHON, measure
+from boxes import CELL, Box, run, workspace
 
-from pecvel.mesh.cloud import Slab
-from pecvel.mesh.grid import Grid
-from pecvel.mesh.spectra import Shells, density_modes
-from pecvel.stages import initial_conditions, linear_power, simulation
-
-HERE = Path(__file__).parent
-CELL = 1000 / 512
-STEPS = 10
+CASES = {
+    "256": Box(256, 256 * CELL),
+    "512": Box(512, 512 * CELL),
+    "200": Box(200, 200 * CELL),
+    "384": Box(384, 384 * CELL),
+    "fine-mesh": Box(256, 256 * CELL, mesh_factor=2),
+    "clustered": Box(256, 50.0),
+}
+COLUMNS = {"start": "start s", "step": "step s", "all": "both s", "bytes": "B/particle"}
 
 
-def speed(folder, particles, cores):
-    problem = (folder, particles, particles * CELL, STEPS)
-    launch = (BIN / "mpiexec", "-n", cores, sys.executable, "-m", "mpi4py")
-    costs = {
-        "pecvel": measure(*launch, HERE / "run_pecvel.py", *problem),
-        "PySCo": measure(PEER_PYTHON, HERE / "run_pysco.py", *problem, cores),
-    }
-    rows = {
-        name: [*json.loads(cost.output.splitlines()[-1]).values(), cost.memory / particles**3]
-        for name, cost in costs.items()
-    }
-    rows["ratio"] = np.divide(rows["PySCo"], rows["pecvel"])
-    print(f"\n{particles}³ on {cores} cores: start s, step s, start + {STEPS} steps s, B/particle")
-    for name, row in rows.items():
-        print(f"{name:8}" + "".join(f"{value:10.2f}" for value in row), flush=True)
-
-
-def agreement(folder, power, particles, cores):
-    """PySCo's leapfrog needs many steps to get growth right, so it also gets ten times more."""
-    grid = Grid(particles, particles * CELL)
-    lattice = initial_conditions.Settings(particles=particles, box=grid.box)
-    start = initial_conditions.run(lattice, power, seed=1)
-    np.savez(folder / "start.npz", **start.particles.columns())
-
-    def modes(position):
-        slab = Slab(grid)
-        slab.deposit(np.float32(position))
-        return density_modes(grid, slab.total())
-
-    ours = modes(simulation.run(simulation.Settings(steps=STEPS), start).particles["position"])
-    shells = Shells(grid, np.array([0.01, 0.03, 0.07, 0.13, 0.17, 0.23, 0.28, 0.32]))
-    own = shells.cross_power(ours, ours)
-    print(f"\n{particles}³ from the same particles, pecvel with {STEPS} steps")
-    print(f"{'k [h/Mpc]':36}" + "".join(f"{k:8.3f}" for k in shells.k))
-    for steps in (STEPS, 10 * STEPS):
-        measure(PEER_PYTHON, HERE / "run_pysco.py", folder, particles, grid.box, steps, cores)
-        theirs = modes(np.load(folder / "end.npy"))
-        peer = shells.cross_power(theirs, theirs)
-        correlation = shells.cross_power(ours, theirs) / np.sqrt(own * peer)
-        for name, row in (("power over", own / peer), ("correlation with", correlation)):
-            print(f"{f'{name} PySCo, {steps} steps':36}" + "".join(f"{x:8.4f}" for x in row))
+def compare(title, slow, fast):
+    """Two (name, result) pairs, and their ratio."""
+    ratio = {key: slow[1][key] / fast[1][key] for key in COLUMNS}
+    print(f"\n{title:24}" + "".join(f"{name:>12}" for name in COLUMNS.values()))
+    for name, row in (slow, fast, ("ratio", ratio)):
+        print(f"{name:24}" + "".join(f"{row[key]:12.3f}" for key in COLUMNS), flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--speed", type=int, nargs="*", default=[256, 512], metavar="PARTICLES")
-    parser.add_argument("--agreement", type=int, nargs="*", default=[128], metavar="PARTICLES")
-    parser.add_argument("--cores", type=int, default=2)
+    parser.add_argument("--peer", nargs="*", default=list(CASES), choices=CASES)
+    parser.add_argument("--ranks", nargs="*", default=["256", "512"], choices=CASES)
+    parser.add_argument("--floors", nargs="*", default=["512"], choices=CASES)
     arguments = parser.parse_args()
-    power = linear_power.run(linear_power.Settings())
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        np.savetxt(folder / "power.txt", np.c_[power["k"], power["power"]])
-        for particles in arguments.speed:
-            speed(folder, particles, arguments.cores)
-        for particles in arguments.agreement:
-            agreement(folder, power, particles, arguments.cores)
+    with workspace() as (folder, _):
+        for name in arguments.peer:
+            ours = run("run_pecvel", CASES[name], folder)
+            compare(name, ("PySCo", run("run_pysco", CASES[name], folder)), ("pecvel", ours))
+        for name in arguments.ranks:
+            boxes = (CASES[name]._replace(cores=cores) for cores in (1, 2))
+            compare(name, *((f"{b.cores} ranks", run("run_pecvel", b, folder)) for b in boxes))
+        for name in arguments.floors:
+            found = run("run_floors", CASES[name], folder)
+            print(f"\n{name}, at {found['bandwidth'] / 1e9:.0f} GB/s a rank: ms, floor, ratio")
+            for kernel, (seconds, floor) in found["kernels"].items():
+                print(f"{kernel:24}{1e3 * seconds:12.0f}{1e3 * floor:12.0f}{seconds / floor:12.1f}")
 
 
 if __name__ == "__main__":
