@@ -101,3 +101,4 @@ def world(ranks: int | None) -> Iterator["MPI.Intracomm"]:
         complain(error)
         time.sleep(0.1)  # An abort discards output that the launcher has not yet passed on.
         comm.Abort(1)
+        os._exit(1)  # MPICH's abort can return before the launcher has ended this rank.
