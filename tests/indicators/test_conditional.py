@@ -146,3 +146,14 @@ def test_redshift_cut():
 def test_bad_input(d, sigma, prior, message):
     with pytest.raises(InputError, match=message):
         true_given_observed(d, sigma, DistancePrior(**prior)).mean()
+
+
+def test_changing_one_galaxy_leaves_the_others_samples_alone():
+    d = np.random.default_rng(0).uniform(20, 150, 3000)
+    d[:2] = 20, 150
+    moved = np.where(np.arange(len(d)) == 7, 21.0, d)
+    before, after = (
+        true_given_observed(x, 0.2, DistancePrior()).sample(np.random.default_rng(1))
+        for x in (d, moved)
+    )
+    assert np.flatnonzero(before != after).tolist() == [7]

@@ -126,7 +126,8 @@ class Conditional:
         node = self._nodes.choose(rng)
         order = np.argsort(node)
         node = node[order]
-        quantile = rng.random(node.size)
+        # Each object keeps its own draw, so a change to one leaves the others' samples alone.
+        quantile = rng.random(node.size)[order]
         cell = np.empty(node.size, dtype=np.intp)
         for block in self._blocks():
             run = slice(*np.searchsorted(node, [block.nodes.start, block.nodes.stop]))
