@@ -27,15 +27,20 @@ def test_an_injected_flow_comes_back(surveys, grid, linear_power):
     sky = surveys[0].isel(galaxy=(cz > 2000) & (cz < 10_000))
     cz, toward = sky["cz_cmb"].values, directions(sky)
     s = comoving_distance(cz, 0.3111)
-    v = 0.6 * Gravity(grid).radial_velocity(toward, s) + toward @ flow + rng.normal(0, 120, len(s))
-    d = s * np.exp(-velocity_response(cz, 0.3111) * v / s) * (1 + cz / 299792.458) / 0.73
-    mu = 5 * np.log10(d) + 25 + rng.normal(0, 0.05, len(s))
-    table = make_catalog(glon=sky["glon"], glat=sky["glat"], cz_cmb=cz, mu=mu, mu_err=0.05)
-    found = growth.run(QUICK, table, grid.assign_attrs(from_redshifts=0), linear_power)
-    assert found["beta"] / grid["beta"] == pytest.approx(0.6, abs=0.04)
-    np.testing.assert_allclose(found["external_flow"], flow, atol=20)
-    assert found["H0"] == pytest.approx(73, abs=0.3)
-    assert found["sigma_v"] == pytest.approx(120, abs=12)
+    signal = 0.6 * Gravity(grid).radial_velocity(toward, s) + toward @ flow
+    motion, error, flows = rng.normal(0, 120, len(s)), rng.normal(0, 0.05, len(s)), []
+    # The noise moves the flow by some 10 km/s. With both signs it cancels, and leaves any bias.
+    for sign in (1, -1):
+        v = signal + sign * motion
+        d = s * np.exp(-velocity_response(cz, 0.3111) * v / s) * (1 + cz / 299792.458) / 0.73
+        mu = 5 * np.log10(d) + 25 + sign * error
+        table = make_catalog(glon=sky["glon"], glat=sky["glat"], cz_cmb=cz, mu=mu, mu_err=0.05)
+        found = growth.run(QUICK, table, grid.assign_attrs(from_redshifts=0), linear_power)
+        assert found["beta"] / grid["beta"] == pytest.approx(0.6, abs=0.04)
+        assert found["H0"] == pytest.approx(73, abs=0.3)
+        assert found["sigma_v"] == pytest.approx(120, abs=12)
+        flows.append(found["external_flow"])
+    np.testing.assert_allclose(np.mean(flows, axis=0), flow, atol=5)
 
 
 def test_the_assumed_growth_rate_hardly_matters(surveys, grid, linear_power):
