@@ -1,6 +1,7 @@
 import itertools
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.ndimage import map_coordinates
@@ -39,6 +40,12 @@ def test_deposit_conserves_mass(grid, seed):
     position, slab = scattered(grid, np.random.default_rng(seed)), Slab(grid)
     slab.deposit(position)
     np.testing.assert_allclose(slab.total().sum(), len(position), rtol=1e-6)
+
+
+@pytest.mark.parametrize(("shape", "weights"), [((3, 5), 3), ((5, 3), 4), ((5, 3), 0)])
+def test_shapes_that_the_kernel_would_misread_are_refused(shape, weights):
+    with pytest.raises(ValueError, match="shape"):
+        Slab(Grid(8, 8.0)).deposit(np.ones(shape), np.ones(weights))
 
 
 def test_a_position_that_is_not_a_number_writes_inside_the_mesh():

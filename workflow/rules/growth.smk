@@ -12,6 +12,8 @@ GROWTH_VIEWS = [view for view in GROWTH_FIGURES if SETTINGS.growth.scan or view 
 GROWTH_BOX = RUN + "/growth_mocks/seed{ensemble_seed,\\d+}"
 GROWTH_MOCKS = SETTINGS.growth_mocks
 GROWTH_NEED = needs.simulation_need(GROWTH_MOCKS.particles, 1, 1)
+# Bytes of the candidates from which a survey's galaxies are selected.
+GROWTH_HOSTS = 8000 * max(GROWTH_MOCKS.distances, GROWTH_MOCKS.redshifts)
 
 
 def chosen(module, settings_of):
@@ -226,7 +228,7 @@ rule growth_mocks:
         ),
     priority: 2
     resources:
-        **sized(needs.Need(GROWTH_NEED.memory + 2 * needs.PROCESS, 0), 5 + GROWTH_MOCKS.observers),
+        **sized(needs.Need(GROWTH_NEED.memory + 2 * needs.PROCESS + GROWTH_HOSTS, 0), 5 + GROWTH_MOCKS.observers),
     shell:
         STAGE
 

@@ -30,6 +30,17 @@ def test_every_solve_meets_the_tolerance_of_a_dense_one(seed, size, exponent, ke
         assert np.linalg.norm(whole @ x - b) < 0.012
 
 
+@pytest.mark.parametrize("size", [10, 40, 100])
+@pytest.mark.parametrize("largest", [1e3, 1e5])
+def test_more_solves_than_a_small_survey_has_directions(size, largest):
+    rng, tolerance = np.random.default_rng(size), 3e-4 * size**0.5
+    whole, multiply = covariance(rng, size, largest)
+    solver = Directions(size)
+    for b in rng.normal(size=(41, size)) @ np.linalg.cholesky(whole).T:
+        x, _ = solver.solve(multiply, b, tolerance)
+        assert np.linalg.norm(x - np.linalg.solve(whole, b)) < tolerance
+
+
 def test_kept_directions_save_iterations():
     rng, size, plain = np.random.default_rng(1), 600, []
     whole, multiply = covariance(rng, size, 3000)

@@ -57,6 +57,8 @@ class Slab:
 
     def deposit(self, position: Real, weight: Real | None = None) -> None:
         """Add particles at `position` (n, 3) [Mpc/h], whose cells lie in this slab's planes."""
+        if position.shape[1:] != (3,) or not (weight is None or weight.shape == (len(position),)):
+            raise ValueError("a deposit needs positions of shape (n, 3), and weights of shape (n,)")
         masses = np.ascontiguousarray(() if weight is None else weight, float32)
         _deposit(self.flat, self.layout, np.ascontiguousarray(position, float32), masses)
 
@@ -124,6 +126,7 @@ def locate(coordinates: Real, layout: Layout, clouds: Clouds) -> int:
     node, past, corner = clouds
     size = float32(layout.size)
     for at in range(len(coordinates)):
+        # A sum before a product cannot be fused, so migration and deposit find the same node.
         cells = (coordinates[at] + layout.offset) * layout.scale
         below = np.floor(cells)
         past[at] = cells - below

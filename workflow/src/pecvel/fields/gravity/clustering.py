@@ -44,7 +44,7 @@ class _Mesh:
 
     def _modes(self, points: Array, mass: Array) -> Complex:
         slab = Slab(self.grid)
-        slab.deposit((points + self.grid.box / 2).astype(np.float32), mass.astype(np.float32))
+        slab.deposit(points + self.grid.box / 2, mass)
         return to_fourier(slab.total()) * _MESH**3 / self.grid.cloud_window()
 
     def band_mean(self, values: Real) -> float:

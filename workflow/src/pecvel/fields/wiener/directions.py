@@ -23,7 +23,8 @@ class Directions:
     """Solves A x = b for a symmetric, positive definite A with `size` rows."""
 
     def __init__(self, size: int) -> None:
-        room = max(min(MOST_KEPT, MOST_BYTES // (8 * max(size, 1))), 1)
+        # Were the whole space spanned, a new direction would be nothing but rounding errors.
+        room = max(min(MOST_KEPT, size // 2, MOST_BYTES // (8 * max(size, 1))), 1)
         # Orthonormal under A, and their products with it. Rows cost no memory until written.
         self._directions = np.empty((room, size), np.float32)
         self._images = np.empty((room, size), np.float32)

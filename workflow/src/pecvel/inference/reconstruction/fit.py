@@ -138,5 +138,7 @@ def fit(
         problem = converge(problem)
     if method.estimator not in _ON_MEASURED_DISTANCE and catalog.attrs["relation"] == "inverse":
         _check_selection(problem, start)
-    problem = converge(replace(problem, prior=prior(method.cell, sigma_v)))
-    return Fit(problem, coarse, surveys, error)
+    # The coarse solvers' directions are freed before the fine one keeps its own.
+    del start
+    problem = replace(problem, prior=prior(method.cell, sigma_v))
+    return Fit(converge(problem), coarse, surveys, error)
