@@ -1,4 +1,6 @@
-"""Each kernel's time on rank 0, beside the least that the memory or the FFT library allows.
+"""Each kernel's time on rank 0, beside its floor: memory traffic, or time in the FFT library.
+
+A kernel's time includes any waiting for the other ranks.
 
 usage: as run_pecvel.py
 """

@@ -28,7 +28,8 @@ class Level:
     def __init__(self, cells):
         self.cells = cells
 
-    def __rpow__(self, _):
+    def __rpow__(self, base):
+        assert base == 2
         return self.cells
 
 
