@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from pecvel import launch
-from pecvel.commands.options import EXISTING, FILE, check_outputs
+from pecvel.commands.options import EXISTING, FILE, check_outputs, given_of
 from pecvel.commands.ranks import on_ranks
 from pecvel.errors import InputError
 
@@ -38,7 +38,7 @@ def simulate(out: Path, initial: Path | None, configfile: Path | None, **options
     from pecvel import standalone
     from pecvel.config import read_file, simulation_config
 
-    given = {key: value for key, value in options.items() if value is not None}
+    given = given_of(options)
     if initial and (clash := sorted(given.keys() & _MAKE_INITIAL_CONDITIONS)):
         flag = "--" + clash[0].replace("_", "-")
         raise InputError(f"{flag} is fixed by --initial-conditions; give one or the other")
