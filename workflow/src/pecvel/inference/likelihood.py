@@ -5,10 +5,11 @@ from collections.abc import Callable
 import numpy as np
 from scipy.optimize import minimize
 
-from pecvel.errors import InputError
+from pecvel.errors import unconverged
 from pecvel.indicators.checks import Array
 
 _STEP = 1e-5
+_RESTARTS = 12
 
 
 def jacobian(function: Callable[[Array], Array], at: Array, step: float = _STEP) -> Array:
@@ -31,4 +32,32 @@ def maximise(terms: Callable[[Array], Array], start: Array, what: str) -> tuple[
         inverse, slope = np.linalg.inv(curvature), scores.sum(axis=0)
         if slope @ inverse @ slope < 0.1:
             return best, inverse @ scores.T @ scores @ inverse
-    raise InputError(f"the fit of {what} did not converge; check the columns and the cuts")
+    raise unconverged(what)
+
+
+def climb(
+    posterior: Callable[[Array], tuple[float, Array]],
+    information: Callable[[Array], Array],
+    start: Array,
+    what: str,
+) -> tuple[Array, Array]:
+    """As `maximise`, for a log `posterior` that comes with its gradient.
+
+    `information` estimates its curvature, and must be positive definite. It scales the search, and
+    its inverse at the peak is the covariance.
+    """
+
+    def cost(step: Array, origin: Array, root: Array) -> tuple[float, Array]:
+        value, slope = posterior(origin + root @ step)
+        return -value, -slope @ root
+
+    best, stop = start, {"gtol": 0.01, "ftol": 0, "maxiter": 30}
+    for _ in range(_RESTARTS):
+        covariance, slope = np.linalg.inv(information(best)), posterior(best)[1]
+        if slope @ covariance @ slope < 0.01:
+            return best, covariance.astype(float)
+        root = np.linalg.cholesky((covariance + covariance.T) / 2)
+        with np.errstate(all="ignore"):
+            found = minimize(cost, 0 * best, (best, root), "L-BFGS-B", jac=True, options=stop)
+        best = best + root @ found.x
+    raise unconverged(what)
