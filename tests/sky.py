@@ -10,6 +10,7 @@ from threading import Thread
 import numpy as np
 import pytest
 import xarray as xr
+from astropy.coordinates import angular_separation
 from astropy.cosmology import FlatLambdaCDM
 
 from pecvel.catalogs.schema import make_catalog
@@ -56,6 +57,12 @@ def serving(folder):
             http.shutdown()
 
 
+def solar_doppler(glon, glat):
+    """The factor by which the Sun's motion changes 1 + z, and with it a luminosity distance."""
+    apex = np.radians([264.021, 48.253])
+    return 1 - 369.82 / C * np.cos(angular_separation(np.radians(glon), np.radians(glat), *apex))
+
+
 def gaussian_survey(count, seed, sigma_v=200.0, mu_err=0.3):
     """A table as the reader gives it, with `true_` variables, and the field that moves it."""
     rng = np.random.default_rng(seed)
@@ -67,8 +74,8 @@ def gaussian_survey(count, seed, sigma_v=200.0, mu_err=0.3):
     points *= (r / np.linalg.norm(points, axis=1))[:, None]
     unresolved = prior.velocity_variance() - prior.resolved_variance(r, 0)
     v = field.radial_velocity(points) + rng.normal(0, np.sqrt(sigma_v**2 + unresolved))
-    luminosity = r * 100 / H0 * (1 + z) * (1 + v / C) ** 2
     glon, glat = sky_angles(points)
+    luminosity = r * 100 / H0 * (1 + z) * (1 + v / C) ** 2 * solar_doppler(glon, glat)
     table = make_catalog(
         glon=glon,
         glat=glat,

@@ -11,6 +11,7 @@ from pecvel.catalogs.preparation import prepare, with_h
 from pecvel.catalogs.schema import make_catalog, variable
 from pecvel.errors import InputError
 from pecvel.units import LIGHT
+from sky import solar_doppler
 
 UNIVERSE = FlatLambdaCDM(73, 0.3)
 
@@ -23,7 +24,9 @@ def table(ids=None, **columns):
 
 def flow(count):
     cz = np.linspace(2000, 30_000, count)
-    return table(cz_cmb=cz, mu=UNIVERSE.distmod(cz / LIGHT).value)
+    return table(
+        cz_cmb=cz, mu=UNIVERSE.distmod(cz / LIGHT).value + 5 * np.log10(solar_doppler(10, 0))
+    )
 
 
 def test_pure_hubble_flow_has_no_velocities():

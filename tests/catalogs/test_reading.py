@@ -18,7 +18,7 @@ from pecvel.catalogs.schema import make_catalog, variable
 from pecvel.cosmology.frames import change_frame, galactic_from_equatorial
 from pecvel.errors import InputError
 from pecvel.units import LIGHT
-from sky import public
+from sky import public, solar_doppler
 
 HEADER = "glon,glat,cz_cmb,mu,mu_err\n"
 ROWS = "10.5,-20.25,3000,33.1,0.4\n200,45,7000,34.9,0.3\n310,5,12000,36.0,0.5\n"
@@ -110,6 +110,7 @@ def test_log_ratios_without_a_header(read):
     mapping = {"glon": 1, "glat": "2", "z_cmb": 3, "log_ratio": 4, "log_ratio_err": "col5"}
     catalog = read("1 2 NA NA NA\n1 2 0.05 0.1 0.08\n1 2 -0.001 0.1 0.08\n", columns=mapping)
     expected = FlatLambdaCDM(67.66, 0.3111).distmod(0.05).value - 0.5
+    expected += 5 * np.log10(solar_doppler(1, 2))
     assert (catalog.mu.item(), catalog.mu_err.item()) == pytest.approx((expected, 0.4))
     assert sum(dropped_rows(catalog).values()) == 2
 
@@ -211,7 +212,8 @@ def test_export_keeps_text_inert_and_the_relation(tmp_path):
     back = prepare(read_catalog(tmp_path / "mock.csv"), 0.3, None, None, h=0.7)
     assert list(back.id) == ["=1+1", "007"]
     np.testing.assert_allclose(back.corrected_distance, d)
-    np.testing.assert_allclose(back.mu, 25 + 5 * np.log10(d * (1 + 100 * d / LIGHT) / 0.7))
+    stretch = (1 + 100 * d / LIGHT) * solar_doppler(1, np.array([2, 3]))
+    np.testing.assert_allclose(back.mu, 25 + 5 * np.log10(d * stretch / 0.7))
 
 
 @pytest.mark.parametrize(

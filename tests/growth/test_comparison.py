@@ -15,7 +15,7 @@ from pecvel.figures.render import render
 from pecvel.inference.claims.velocities import summary_claims
 from pecvel.inference.growth.methods import METHODS
 from pecvel.stages import gravity, growth, growth_bias
-from sky import public
+from sky import public, solar_doppler
 from support import refusal, succeeds
 
 QUICK = growth.Settings(scan=False)
@@ -33,7 +33,11 @@ def test_an_injected_flow_comes_back(surveys, grid, linear_power):
     for sign in (1, -1):
         v = signal + sign * motion
         d = s * np.exp(-velocity_response(cz, 0.3111) * v / s) * (1 + cz / 299792.458) / 0.73
-        mu = 5 * np.log10(d) + 25 + sign * error
+        mu = (
+            5 * np.log10(d * solar_doppler(sky["glon"].values, sky["glat"].values))
+            + 25
+            + sign * error
+        )
         table = make_catalog(glon=sky["glon"], glat=sky["glat"], cz_cmb=cz, mu=mu, mu_err=0.05)
         found = growth.run(QUICK, table, grid.assign_attrs(from_redshifts=0), linear_power)
         assert found["beta"] / grid["beta"] == pytest.approx(0.6, abs=0.04)

@@ -10,10 +10,9 @@ import xarray as xr
 
 from pecvel.catalogs.reading.cells import ESCAPE, MISSING
 from pecvel.catalogs.reading.roles import LABEL_ROLES, OBSERVABLES
-from pecvel.catalogs.schema import column
+from pecvel.catalogs.schema import column, heliocentric_stretch
 from pecvel.indicators.lognormal import LN_PER_MAG, modulus_from_distance
 from pecvel.storage import CHUNK_ROWS, atomic
-from pecvel.units import LIGHT
 
 #: What a spreadsheet leaves alone: it starts with a letter, and is no date or truth value.
 _INERT = re.compile(
@@ -39,7 +38,7 @@ def _columns(catalog: xr.Dataset) -> dict[str, np.ndarray]:
     if "mu" in catalog:
         found |= {name: column(catalog, name) for name in ("mu", "mu_err")}
     elif "distance" in catalog and "h" in catalog.attrs:
-        stretch = (1 + found["cz_cmb"] / LIGHT) / catalog.attrs["h"]
+        stretch = heliocentric_stretch(catalog) / catalog.attrs["h"]
         found["mu"] = modulus_from_distance(column(catalog, "distance") * stretch)
         found["mu_err"] = column(catalog, "sigma_ln") / LN_PER_MAG
     return found | {name: catalog[name].values for name in OBSERVABLES if name in catalog}

@@ -1,6 +1,7 @@
-"""A mock survey of the sky, by an observer anywhere in a snapshot and at rest in the CMB frame.
+"""A mock survey of the sky, by an observer anywhere in a snapshot.
 
-The box's axes serve as Galactic axes.
+The box's axes serve as Galactic axes, and the observer moves through the box as the Sun does
+through the CMB.
 """
 
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from pecvel.catalogs.observables import Columns, Survey
 from pecvel.catalogs.populations import visible_share
 from pecvel.catalogs.schema import directions, make_catalog
 from pecvel.cosmology.distances import comoving_distance, cosmological_cz
-from pecvel.cosmology.frames import sky_angles
+from pecvel.cosmology.frames import sky_angles, solar_stretch
 from pecvel.errors import InputError
 from pecvel.indicators.checks import Array
 from pecvel.indicators.lognormal import LN_PER_MAG, modulus_from_distance
@@ -135,13 +136,14 @@ def observe(
 ) -> xr.Dataset:
     """The catalogue of the `tracers` that are seen, given a random motion of `sigma_v` [km/s].
 
-    1 + z = (1 + z̄)(1 + v/c), and the luminosity distance is r (1 + z̄)(1 + v/c)².
+    1 + z = (1 + z̄)(1 + v/c), and the luminosity distance is r (1 + v/c)(1 + z_helio).
     """
     r = np.linalg.norm(tracers["offset"], axis=1)
     direction = tracers["offset"] / r[:, None]
     speed = np.einsum("ij,ij->i", tracers["velocity"], direction) + rng.normal(0, sigma_v, len(r))
-    stretch = (1 + cosmological_cz(r, omega_m) / LIGHT) * (1 + speed / LIGHT)
-    cz, luminosity_distance = LIGHT * (stretch - 1), r * stretch * (1 + speed / LIGHT)
+    cz = (LIGHT + cosmological_cz(r, omega_m)) * (1 + speed / LIGHT) - LIGHT
+    stretch = solar_stretch(cz, direction)
+    luminosity_distance = r * stretch * (1 + speed / LIGHT)
     wanted = (footprint.cz_min < cz) & (cz < footprint.cz_max) & footprint.on_sky(direction)
     rows = np.flatnonzero(wanted)
     seen = survey.observe(luminosity_distance[rows], rng)

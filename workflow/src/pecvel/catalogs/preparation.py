@@ -5,7 +5,7 @@ import xarray as xr
 
 from pecvel.catalogs.dropped import drop
 from pecvel.catalogs.merging import merge
-from pecvel.catalogs.schema import DIMENSION, column, surveys_of, variable
+from pecvel.catalogs.schema import DIMENSION, column, heliocentric_stretch, surveys_of, variable
 from pecvel.cosmology.distances import comoving_distance
 from pecvel.errors import InputError
 from pecvel.indicators.checks import Array, single
@@ -14,7 +14,7 @@ from pecvel.indicators.lognormal import (
     distance_from_modulus,
     sigma_ln_from_magnitudes,
 )
-from pecvel.units import HUBBLE, LIGHT
+from pecvel.units import HUBBLE
 
 RELATIONS = ("inverse", "forward", "corrected")
 OUTLIER_SIGMAS = 4.0
@@ -81,7 +81,7 @@ def _relation(table: xr.Dataset, asked: str) -> str:
 def _with_distances(catalog: xr.Dataset, omega_m: float, relation: str) -> xr.Dataset:
     """The catalogue with s, σ_ln, and its d and d_c for h = 1."""
     cz, sigma = column(catalog, "cz_cmb"), sigma_ln_from_magnitudes(column(catalog, "mu_err"))
-    d = distance_from_modulus(column(catalog, "mu")) / (1 + cz / LIGHT)
+    d = distance_from_modulus(column(catalog, "mu")) / heliocentric_stretch(catalog)
     found = {
         "redshift_distance": comoving_distance(cz, omega_m),
         "distance": d,

@@ -4,8 +4,8 @@ Variables that start with `true_` exist only in mocks, and only estimators marke
 truth may read them.
 
 A survey of the sky has `glon`, `glat` and `cz_cmb`. Its s is the comoving distance of that
-redshift, and its d the luminosity distance over 1 + z. Its attributes are `omega_m` and `h`, with
-which those were computed; `cz_min` and `cz_max`, its redshift cut; and `relation`, which is
+redshift, and its d the luminosity distance over 1 + z_helio. Its attributes are `omega_m` and `h`,
+with which those were computed; `cz_min` and `cz_max`, its redshift cut; and `relation`, which is
 "inverse" if d is unbiased in the logarithm at fixed r, "forward" if selection acts on d (eq 16),
 and "corrected" if d is already ⟨r|d⟩.
 """
@@ -17,7 +17,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
-from pecvel.cosmology.frames import unit_vectors
+from pecvel.cosmology.frames import solar_stretch, unit_vectors
 from pecvel.errors import InputError
 from pecvel.indicators.checks import Array, finite, positive
 
@@ -95,6 +95,11 @@ def make_catalog(ids: ArrayLike | None = None, **columns: ArrayLike) -> xr.Datas
 def directions(catalog: xr.Dataset) -> Array:
     """Galactic Cartesian unit vectors toward the galaxies, of shape (galaxy, 3)."""
     return unit_vectors(column(catalog, "glon"), column(catalog, "glat"))
+
+
+def heliocentric_stretch(catalog: xr.Dataset) -> Array:
+    """Each galaxy's 1 + z_helio, which is its luminosity distance over its d."""
+    return solar_stretch(column(catalog, "cz_cmb"), directions(catalog))
 
 
 def surveys_of(catalog: xr.Dataset) -> tuple[np.ndarray, NDArray[np.intp]]:

@@ -68,6 +68,16 @@ def _solar_shift(frame: str, direction: Array) -> Array:
     return 1 - direction @ unit_vectors(*apex) * speed / LIGHT
 
 
+def solar_stretch(cz_cmb: ArrayLike, direction: Array) -> Array:
+    """1 + z_helio, for CMB-frame redshifts [km/s] along Galactic unit vectors.
+
+    Fluxes and angles are measured from the moving Sun. A galaxy at the comoving distance r that
+    recedes at v has the luminosity distance r (1 + v/c)(1 + z_helio), and an angular-diameter
+    distance that is (1 + z_helio)² shorter.
+    """
+    return (1 + np.divide(cz_cmb, LIGHT)) * _solar_shift("cmb", direction)
+
+
 def change_frame(
     cz: ArrayLike, glon: ArrayLike, glat: ArrayLike, source: str, target: str = "cmb"
 ) -> Array:

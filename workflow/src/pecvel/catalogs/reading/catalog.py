@@ -16,7 +16,12 @@ from pecvel.catalogs.reading.source import Column, Rows, Source, check_size, nam
 from pecvel.catalogs.reading.values import impossible_redshift, role_values
 from pecvel.catalogs.schema import DIMENSION, variable
 from pecvel.cosmology.distances import comoving_distance
-from pecvel.cosmology.frames import change_frame, galactic_from_equatorial
+from pecvel.cosmology.frames import (
+    change_frame,
+    galactic_from_equatorial,
+    solar_stretch,
+    unit_vectors,
+)
 from pecvel.cosmology.parameters import Cosmology
 from pecvel.errors import InputError
 from pecvel.indicators.checks import Array
@@ -108,7 +113,7 @@ def _convert(source: Source, assigned: roles.Assignment) -> xr.Dataset:
     cz = values[redshift] * (LIGHT if redshift.startswith("z") else 1)
     glon, glat = _galactic(values, columns)
     cz_cmb = change_frame(cz, glon, glat, redshift.partition("_")[2])
-    found = {"glon": glon, "glat": glat, "cz_cmb": cz_cmb, **_moduli(values, cz_cmb)}
+    found = {"glon": glon, "glat": glat, "cz_cmb": cz_cmb, **_moduli(values, cz_cmb, glon, glat)}
     found |= {role: values[role] for role in roles.OBSERVABLES if role in values}
     reasons = {"missing position": np.isnan(glon + glat), "missing redshift": np.isnan(cz)}
     if "mu" in found:
@@ -156,14 +161,17 @@ def _modulus(distance: Array) -> Array:
     return mu
 
 
-def _moduli(values: Mapping[str, Array], cz_cmb: Array) -> dict[str, Array]:
+def _moduli(
+    values: Mapping[str, Array], cz_cmb: Array, glon: Array, glat: Array
+) -> dict[str, Array]:
     if "distance" in values:
         relative = values["distance_err"] / values["distance"]
         return {"mu": _modulus(values["distance"]), "mu_err": relative / LN_PER_MAG}
     if "log_ratio" in values:
         # η = log10(s/d) has no scale of its own, so the default cosmology lends it one.
         nominal, cz = Cosmology(), np.nan_to_num(cz_cmb)
-        luminosity = (1 + cz / LIGHT) * comoving_distance(cz, nominal.omega_m) / nominal.h
+        stretch = solar_stretch(cz, unit_vectors(glon, glat))
+        luminosity = stretch * comoving_distance(cz, nominal.omega_m) / nominal.h
         mu = _modulus(luminosity) - 5 * values["log_ratio"]
         return {"mu": mu, "mu_err": 5 * values["log_ratio_err"]}
     return {role: values[role] for role in ("mu", "mu_err") if role in values}

@@ -7,7 +7,14 @@ import xarray as xr
 
 from pecvel.catalogs.dropped import drop
 from pecvel.catalogs.preparation import prepare
-from pecvel.catalogs.schema import DIMENSION, LABELS, column, directions, variable
+from pecvel.catalogs.schema import (
+    DIMENSION,
+    LABELS,
+    column,
+    directions,
+    heliocentric_stretch,
+    variable,
+)
 from pecvel.cosmology.distances import comoving_distance, velocity_response
 from pecvel.cosmology.power import Spectrum
 from pecvel.errors import InputError
@@ -26,7 +33,6 @@ from pecvel.inference.calibration.regression import Regression
 from pecvel.inference.calibration.relations import OBSERVABLES, indicator_of, observables
 from pecvel.inference.measures import with_error
 from pecvel.storage import described, labels
-from pecvel.units import LIGHT
 
 FEWEST_GALAXIES = 100
 CLIP = 4.0
@@ -127,7 +133,7 @@ def _regression(
         )
     cz = column(sample, "cz_cmb")
     s = comoving_distance(cz, omega_m)
-    modulus = modulus_from_distance(s * (1 + cz / LIGHT))
+    modulus = modulus_from_distance(s * heliocentric_stretch(sample))
     return Regression(
         observables(sample, indicator),
         modulus,
@@ -162,7 +168,7 @@ def _forward(catalog: xr.Dataset, mag_limit: float, omega_m: float, h: float) ->
     luminosity_distance = h * distance_from_modulus(column(catalog, "mu"))
     selection = smooth_selection(luminosity_distance, column(catalog, "mag"), mag_limit)
     catalog = prepare(catalog.assign_attrs(relation="forward"), omega_m, None, None, h=h)
-    stretch, sigma = 1 + column(catalog, "cz_cmb") / LIGHT, column(catalog, "sigma_ln")
+    stretch, sigma = heliocentric_stretch(catalog), column(catalog, "sigma_ln")
     corrected = corrected_distance(stretch * column(catalog, "distance"), sigma, selection)
     return catalog.assign(corrected_distance=variable("corrected_distance", corrected / stretch))
 

@@ -9,11 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from pecvel.catalogs.schema import column
+from pecvel.catalogs.schema import column, heliocentric_stretch
 from pecvel.errors import InputError
 from pecvel.indicators.checks import Array
 from pecvel.indicators.lognormal import modulus_from_distance
-from pecvel.units import LIGHT
 
 OBSERVABLES = {
     "tully-fisher": ("mag", "log_width"),
@@ -55,8 +54,7 @@ def observables(catalog: xr.Dataset, indicator: str) -> Observables:
     if indicator == "tully-fisher":
         return Observables(first, speed, rest, error("mag"), error("log_width"))
     # An angle gives the angular-diameter distance, which is (1 + z)² short of the modulus's.
-    stretch = 1 + column(catalog, "cz_cmb") / LIGHT
-    apparent = modulus_from_distance(stretch**2) - 5 * first
+    apparent = modulus_from_distance(heliocentric_stretch(catalog) ** 2) - 5 * first
     # Errors of radius and brightness nearly cancel in the plane, so they count as scatter.
     return Observables(apparent, speed, rest, np.zeros(len(speed)), error("log_dispersion"))
 
