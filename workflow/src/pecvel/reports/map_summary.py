@@ -5,13 +5,9 @@ import xarray as xr
 
 from pecvel.catalogs.dropped import dropped_rows
 from pecvel.cosmology.frames import sky_angles, supergalactic_rotation
+from pecvel.reports.verdict import printable
 
 _RADII = (25, 50, 100, 150)
-
-
-def _plain(text: object) -> str:
-    """A user's label, without the control characters that a terminal would obey."""
-    return "".join(c if c.isprintable() else "?" for c in str(text))
 
 
 def _measured(value: xr.DataArray, error: xr.DataArray, digits: int) -> str:
@@ -42,7 +38,7 @@ def _objects(data: xr.Dataset) -> list[str]:
     ]
     if merged := data.attrs.get("merged_rows"):
         lines.append(f"merged    {merged:,} rows, into groups or repeated objects")
-    reasons = "; ".join(f"{_plain(why)}: {n:,}" for why, n in dropped_rows(data).items() if n)
+    reasons = "; ".join(f"{printable(why)}: {n:,}" for why, n in dropped_rows(data).items() if n)
     return [*lines, f"dropped   {reasons or 'none'}"]
 
 
@@ -55,7 +51,7 @@ def _calibration(data: xr.Dataset) -> list[str]:
         for name in data["sample"].values if data.sizes["sample"] > 1 else ():
             own = data.sel(sample=name)
             lines.append(
-                f"          {_measured(own['sample_H0'], own['sample_H0_error'], 2)} {_plain(name)}"
+                f"          {_measured(own['sample_H0'], own['sample_H0_error'], 2)} {printable(name)}"
             )
     origin = "given" if np.isnan(data["sigma_v_error"]) else "fitted"
     lines.append(f"σ_v       {_measured(data['sigma_v'], data['sigma_v_error'], 0)} km/s, {origin}")

@@ -1,0 +1,100 @@
+"""Plain sentences on whether a model describes its data, from the variables of a result.
+
+Each function gives a `Finding`, and `verdict` joins them into the attribute of that name.
+"""
+
+import textwrap
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+
+SIGNIFICANT = 3.0
+"""Standard errors."""
+_NOTABLE_SCALE = 0.1
+_MANY_OUTLIERS = 0.2
+"""Beyond this share, they are a second population and no longer a blemish."""
+_MOST_NAMED = 5
+
+
+class Finding(NamedTuple):
+    """A sentence, and the `fault` in a few words if it shows that the model fails."""
+
+    text: str
+    fault: str = ""
+
+
+def printable(text: object) -> str:
+    """A user's label, without the control characters that a terminal would obey."""
+    return "".join(c if c.isprintable() else "?" for c in str(text))
+
+
+def chi2_finding(data: xr.Dataset, objects: int) -> Finding:
+    """On `chi2_per_object`, for this many `objects`."""
+    chi2, spread = float(data["chi2_per_object"]), np.sqrt(2 / objects)
+    fitted = np.isfinite(data["error_scale_error"])
+    text = f"χ² is {chi2:.3f} per object with the {'fitted' if fitted else 'given'} errors"
+    # No error model is good to better than a few per cent, however large the sample.
+    if abs(np.log(max(chi2, 1e-9))) < max(SIGNIFICANT * spread, 0.05):
+        return Finding(f"{text}, as it should be.")
+    side = "more" if chi2 > 1 else "less"
+    return Finding(
+        f"{text}, where 1 ± {spread:.3f} is expected.", f"they scatter {side} than it allows"
+    )
+
+
+def error_finding(data: xr.Dataset) -> Finding:
+    """On the factors by which the stated errors were multiplied."""
+    scale, error = data["sample_error_scale"].values, data["sample_error_scale_error"].values
+    if np.isnan(error).all():
+        return Finding(f"The stated errors were multiplied by {scale[0]:g}, as given.")
+    wrong = np.flatnonzero(
+        abs(np.log(scale)) > np.maximum(SIGNIFICANT * error / scale, _NOTABLE_SCALE)
+    )
+    if not wrong.size:
+        factor = f"{float(data['error_scale']):.2f} ± {float(data['error_scale_error']):.2f}"
+        return Finding(f"The stated errors are about right: the fit multiplies them by {factor}.")
+    named = [
+        f"{scale[i]:.2f} ± {error[i]:.2f}"
+        + f" for {printable(data['sample'].values[i])}" * (len(scale) > 1)
+        for i in wrong[:_MOST_NAMED]
+    ]
+    named += [f"other factors for {len(wrong) - _MOST_NAMED} more"] * (len(wrong) > _MOST_NAMED)
+    return Finding(
+        f"The stated errors are wrong, and the fit multiplies them by {', '.join(named)}."
+    )
+
+
+def outlier_finding(data: xr.Dataset) -> Finding:
+    """On `outlier_share`."""
+    share, error = float(data["outlier_share"]), float(data["outlier_share_error"])
+    if np.isnan(error):
+        return Finding(f"The share of outliers was given as {share:.1%}.")
+    if share < 2 * error:
+        return Finding(f"No outlier population is detected: it is under {share + 2 * error:.1%}.")
+    text = f"Outliers are {100 * share:.1f} ± {error:.1%} of the objects, and carry no weight."
+    return Finding(text, "too many are outliers" * (share - 2 * error > _MANY_OUTLIERS))
+
+
+def sky_finding(data: xr.Dataset) -> Finding:
+    """On `sky_fraction`."""
+    return Finding(f"The objects cover {float(data['sky_fraction']):.0%} of the sky.")
+
+
+def verdict(findings: Iterable[Finding]) -> str:
+    """A line that answers the question, and then a line for each finding."""
+    texts, faults = zip(*findings, strict=True)
+    answer = "The model describes the data."
+    if any(faults):
+        answer = f"The model does not describe the data: {'; '.join(filter(None, faults))}."
+    return "\n".join([answer, *texts])
+
+
+def verdict_lines(data: xr.Dataset) -> list[str]:
+    """A result's verdict, wrapped for the terminal. A result without one gives no lines."""
+    if "verdict" not in data.attrs:
+        return []
+    answer, *findings = map(printable, data.attrs["verdict"].splitlines())
+    wrapped = (textwrap.fill(x, 100, initial_indent="- ", subsequent_indent="  ") for x in findings)
+    return ["", textwrap.fill(answer, 100), *wrapped]
