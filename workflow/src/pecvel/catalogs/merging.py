@@ -148,6 +148,10 @@ def merge(catalog: xr.Dataset) -> xr.Dataset:
         found |= _combine_moduli(catalog, unit) | {"cz_cmb": _mean(unit, cz, vote)}
         centre = np.stack([_mean(unit, axis, vote) for axis in directions(catalog).T], -1)
         found["glon"], found["glat"] = sky_angles(centre)
+        if "mu_calibration" in catalog:
+            shifts, weight = catalog["mu_calibration"].variable, column(catalog, "mu_err") ** -2
+            means = np.transpose([_mean(unit, mode, weight) for mode in shifts.values.T])
+            merged["mu_calibration"] = xr.Variable(shifts.dims, means, shifts.attrs)
         _check_depth(catalog, abs(cz - found["cz_cmb"][unit]))
     merged = merged.assign({name: variable(name, values) for name, values in found.items()})
     return merged.assign_attrs(merged_rows=len(unit) - len(first))

@@ -40,7 +40,7 @@ def calibrate(
     """Fit Tully-Fisher or the Fundamental Plane, and give each galaxy a distance."""
     from pecvel import growth as calls
     from pecvel import storage
-    from pecvel.reports.growth import calibration_summary, plane_summary
+    from pecvel.reports.calibration import calibration_summary, plane_summary
 
     given = given_of(options)
     of_plane = take(given, ("error_correlation",))

@@ -160,6 +160,16 @@ def _with_moduli(
     mu: Array = data.apparent - absolute - np.log(h) / LN_PER_MAG
     moduli = {"mu": mu, "mu_err": np.hypot(error, data.apparent_error)}
     catalog = catalog.assign({name: variable(name, values) for name, values in moduli.items()})
+    design = relation.design(data.speed if regression.forward else absolute, data.others)
+    response = -design if regression.forward else design / relation.slope(terms, absolute)[:, None]
+    response, weight = np.nan_to_num(response), np.nan_to_num(moduli["mu_err"] ** -2)
+    shifts = response @ np.linalg.cholesky(found.covariance)
+    catalog["mu_calibration"] = described(
+        (DIMENSION, "calibration_mode"),
+        shifts - np.average(shifts, axis=0, weights=weight),
+        "mag",
+        "shift of mu for one standard deviation of each mode of the relation's errors",
+    )
     return drop(catalog, {"beyond the turn of the curved relation": np.isnan(mu)})
 
 
