@@ -50,9 +50,8 @@ def _calibration(data: xr.Dataset) -> list[str]:
         lines = [f"H0        {hubble} km/s/Mpc, without the error of the distance scale"]
         for name in data["sample"].values if data.sizes["sample"] > 1 else ():
             own = data.sel(sample=name)
-            lines.append(
-                f"          {_measured(own['sample_H0'], own['sample_H0_error'], 2)} {printable(name)}"
-            )
+            hubble = _measured(own["sample_H0"], own["sample_H0_error"], 2)
+            lines.append(f"          {hubble} {printable(name)}")
     origin = "given" if np.isnan(data["sigma_v_error"]) else "fitted"
     lines.append(f"σ_v       {_measured(data['sigma_v'], data['sigma_v_error'], 0)} km/s, {origin}")
     lines.append(f"χ²        {float(data['chi2_per_object']):.3f} per object")
