@@ -41,7 +41,8 @@ def _columns(catalog: xr.Dataset) -> dict[str, np.ndarray]:
         stretch = heliocentric_stretch(catalog) / catalog.attrs["h"]
         found["mu"] = modulus_from_distance(column(catalog, "distance") * stretch)
         found["mu_err"] = column(catalog, "sigma_ln") / LN_PER_MAG
-    return found | {name: catalog[name].values for name in OBSERVABLES if name in catalog}
+    optional = ("group_cz_cmb", *OBSERVABLES)
+    return found | {name: catalog[name].values for name in optional if name in catalog}
 
 
 def write_csv(catalog: xr.Dataset, path: str | os.PathLike[str]) -> None:

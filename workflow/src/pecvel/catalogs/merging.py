@@ -16,6 +16,8 @@ from pecvel.indicators.lattice import Index
 MAX_SURVEYS = 100
 #: Rows without an id, at one position and this close in redshift [km/s], are one object.
 _SAME_REDSHIFT = 150.0
+#: Redshifts of one galaxy that differ by more than this [km/s] cannot both be right.
+_CONFLICT = 500.0
 _OBJECT_RADIUS = 1.0
 """[degrees]"""
 _GROUP_DEPTH = 6000.0
@@ -80,6 +82,52 @@ def _mean(unit: Index, values: Array, weight: Array) -> Array:
     return np.bincount(unit, weight * values) / np.bincount(unit, weight)
 
 
+def _conflicting(catalog: xr.Dataset, galaxy: Index) -> NDArray[np.bool_]:
+    """The rows whose redshift is outvoted by the others of their galaxy."""
+    cz, size = column(catalog, "cz_cmb"), np.bincount(galaxy)
+    median = cz[np.lexsort([cz, galaxy])][np.cumsum(size) - 1 - size // 2]
+    conflicting = (abs(cz - median[galaxy]) > _CONFLICT) & _labelled(catalog, "id")
+    undecided = conflicting & (2 * np.bincount(galaxy, conflicting) >= size)[galaxy]
+    if undecided.any():
+        row = undecided.argmax()
+        raise InputError(
+            f"id {catalog['id'].values[row]} has the redshifts {median[galaxy[row]]:.0f} and "
+            f"{cz[row]:.0f} km/s, and no majority for either; correct one, or ignore the ids "
+            "with --column id="
+        )
+    return conflicting
+
+
+def _votes(galaxy: Index) -> Array:
+    """A galaxy that was measured twice still has one vote on where its group is."""
+    return 1 / np.bincount(galaxy)[galaxy]
+
+
+def _unit_redshift(catalog: xr.Dataset, galaxy: Index, unit: Index) -> Array:
+    """For each unit: the group redshift that the table states, or else its galaxies' mean."""
+    cz, vote = column(catalog, "cz_cmb"), _votes(galaxy)
+    mean = _mean(unit, cz, vote)
+    _check_depth(catalog, abs(cz - mean[unit]))
+    if "group_cz_cmb" not in catalog:
+        return mean
+    stated = catalog["group_cz_cmb"].values
+    # Galaxies that lie farther from a group than any cluster reaches were put in it by mistake.
+    vote = vote * (abs(stated - mean[unit]) <= _GROUP_DEPTH / 2)
+    votes = np.bincount(unit, vote)
+    return np.divide(np.bincount(unit, vote * np.nan_to_num(stated)), votes, mean, where=votes > 0)
+
+
+def group_redshift(catalog: xr.Dataset) -> Array:
+    """For each row, the CMB redshift cz [km/s] of its group, or of its galaxy if it has none.
+
+    That is the table's `group_cz_cmb` where it has one, and else the mean over the members, with
+    one vote a galaxy. The table needs only positions and `cz_cmb`.
+    """
+    galaxy, unit = identify(catalog)
+    keep = ~_conflicting(catalog, galaxy)
+    return _unit_redshift(catalog.isel({DIMENSION: keep}), galaxy[keep], unit[keep])[unit]
+
+
 def _align(unit: Index, survey: Index, mu: Array, weight: Array) -> tuple[Index, Array, Array]:
     """For each unit: its main survey, the shift of its mean to that zero point, and its variance.
 
@@ -127,32 +175,35 @@ def _combine_moduli(catalog: xr.Dataset, unit: Index) -> dict[str, np.ndarray]:
 def merge(catalog: xr.Dataset) -> xr.Dataset:
     """One row for each group or lone galaxy, with its number of `members`.
 
-    It has their mean position and redshift and their inverse-variance modulus, on the zero point
-    of the survey that weighs most in it. Labels are the first member's. Raw observables and a
-    mock's truth describe single galaxies, and are kept only if nothing is merged.
+    It has their mean position, their `group_redshift` and their inverse-variance modulus, on the
+    zero point of the survey that weighs most in it. Labels are the first member's. Raw observables
+    and a mock's truth describe single galaxies, and are kept only if nothing is merged.
     """
     galaxy, unit = identify(catalog)
+    conflicting = _conflicting(catalog, galaxy)
     repeated = np.zeros(len(unit), bool)
-    repeated[_neighbours([galaxy, column(catalog, "mu"), column(catalog, "mu_err")])[1]] = True
-    catalog = drop(catalog, {"duplicate measurement": repeated})
-    galaxy, unit = galaxy[~repeated], unit[~repeated]
-    # A galaxy that was measured twice still has one vote on where its group is.
-    vote, cz = 1 / np.bincount(galaxy)[galaxy], column(catalog, "cz_cmb")
+    keys = [galaxy, conflicting, column(catalog, "mu"), column(catalog, "mu_err")]
+    repeated[_neighbours(keys)[1]] = True
+    catalog = drop(
+        catalog, {"conflicting redshift": conflicting, "duplicate measurement": repeated}
+    )
+    galaxy, unit = (index[~(conflicting | repeated)] for index in (galaxy, unit))
+    vote, cz = _votes(galaxy), _unit_redshift(catalog, galaxy, unit)
     first = np.unique(unit, return_index=True)[1]
     counts = catalog["members"].values if "members" in catalog else 1
     found: dict[str, np.ndarray]
     found = {"members": np.rint(np.bincount(unit, vote * counts)).astype(np.int64)}
-    merged = catalog.isel({DIMENSION: first})
+    merged = catalog.isel({DIMENSION: first}).drop_vars("group_cz_cmb", errors="ignore")
+    found["cz_cmb"] = cz
     if len(first) < len(unit):
         merged = merged[[name for name in ("id", "group", "row") if name in merged]]
-        found |= _combine_moduli(catalog, unit) | {"cz_cmb": _mean(unit, cz, vote)}
+        found |= _combine_moduli(catalog, unit)
         centre = np.stack([_mean(unit, axis, vote) for axis in directions(catalog).T], -1)
         found["glon"], found["glat"] = sky_angles(centre)
         if "mu_calibration" in catalog:
             shifts, weight = catalog["mu_calibration"].variable, column(catalog, "mu_err") ** -2
             means = np.transpose([_mean(unit, mode, weight) for mode in shifts.values.T])
             merged["mu_calibration"] = xr.Variable(shifts.dims, means, shifts.attrs)
-        _check_depth(catalog, abs(cz - found["cz_cmb"][unit]))
     merged = merged.assign({name: variable(name, values) for name, values in found.items()})
     return merged.assign_attrs(merged_rows=len(unit) - len(first))
 

@@ -36,6 +36,7 @@ VARIABLES = {
     "glon": Variable("degree", "Galactic longitude"),
     "glat": Variable("degree", "Galactic latitude"),
     "cz_cmb": Variable("km/s", "redshift in the CMB frame, times c"),
+    "group_cz_cmb": Variable("km/s", "redshift of the galaxy's group in the CMB frame, times c"),
     "mu": Variable("mag", "measured distance modulus"),
     "mu_err": Variable("mag", "error of the distance modulus", positive),
     "redshift_distance": Variable("Mpc/h", "redshift coordinate s"),

@@ -74,7 +74,9 @@ def _netcdf(path: Path) -> xr.Dataset:
 def _checked(catalog: xr.Dataset) -> xr.Dataset:
     """A stored catalogue without its missing-value codes; impossible values are refused."""
     reasons: dict[str, np.ndarray] = {}
-    for role in (name for name in (*_NEEDED, *roles.OBSERVABLES) if name in catalog):
+    for role in (
+        name for name in (*_NEEDED, "group_cz_cmb", *roles.OBSERVABLES) if name in catalog
+    ):
         stored = catalog[role]
         if stored.dims != (DIMENSION,) or stored.dtype.kind not in "iuf":
             raise InputError(f"{role} must hold one number for each {DIMENSION}")
@@ -115,6 +117,9 @@ def _convert(source: Source, assigned: roles.Assignment) -> xr.Dataset:
     cz_cmb = change_frame(cz, glon, glat, redshift.partition("_")[2])
     found = {"glon": glon, "glat": glat, "cz_cmb": cz_cmb, **_moduli(values, cz_cmb, glon, glat)}
     found |= {role: values[role] for role in roles.OBSERVABLES if role in values}
+    for role in values.keys() & roles.GROUP_REDSHIFTS:
+        stated = values[role] * (1 if "cz" in role else LIGHT)
+        found["group_cz_cmb"] = change_frame(stated, glon, glat, role.rpartition("_")[2])
     reasons = {"missing position": np.isnan(glon + glat), "missing redshift": np.isnan(cz)}
     if "mu" in found:
         reasons["missing redshift"] |= impossible_redshift(cz, found["mu"])

@@ -11,6 +11,7 @@ from pecvel.errors import InputError
 
 LABEL_ROLES = ("id", "group", "survey")
 REDSHIFTS = ("cz_cmb", "z_cmb", "cz_helio", "z_helio", "cz_lg")
+GROUP_REDSHIFTS = tuple(f"group_{role}" for role in REDSHIFTS)
 DISTANCES = ("mu", "distance", "log_ratio")
 _MEASURED = ("mag", "log_width", "log_radius", "log_dispersion", "log_brightness")
 OBSERVABLES = (*_MEASURED, *(f"{role}_err" for role in _MEASURED))
@@ -19,6 +20,7 @@ OBSERVABLES = (*_MEASURED, *(f"{role}_err" for role in _MEASURED))
 _FORMS: dict[str, Sequence[tuple[str, ...]]] = {
     "position": [("glon", "glat"), ("ra", "dec")],
     "redshift": [(role,) for role in REDSHIFTS],
+    "group redshift": [(role,) for role in GROUP_REDSHIFTS],
     "distance": [(role, f"{role}_err") for role in DISTANCES],
     **{role: [(role,)] for role in (*LABEL_ROLES, *OBSERVABLES)},
 }
@@ -143,6 +145,8 @@ def assign_roles(names: Sequence[str], preset: str | None, columns: Mapped) -> A
                 + _listing(names)
             )
         required = quantity in ("position", "redshift")
+        if quantity == "group redshift" and "" in map(own.get, ("group", *GROUP_REDSHIFTS)):
+            continue
         if not form and (required or any(f[0] in listed.keys() - own.keys() for f in forms)):
             raise _absent(quantity, names)
         assigned |= {role: locate(role) for role in form}

@@ -117,6 +117,7 @@ def _far_from_bulk(column: Column, values: Array, coded: np.ndarray, rule: _Rule
 
 def role_values(column: Column, role: str) -> Array:
     """A column in degrees, km/s, Mpc or magnitudes, as its role requires; NaN where missing."""
+    role = role.removeprefix("group_")
     rule = _rule(role)
     values, sexagesimal = numbers(column, angle=rule.unit == "deg", hours=role == "ra")
     values[np.isinf(values)] = np.nan
