@@ -4,7 +4,7 @@ channels:
   - conda-forge
 dependencies:
   - python=3.11
-  - astropy-base>=7
+  - astropy-base>=7.1
   - camb>=1.6
   - click>=8.2
   - ducc0>=0.39
