@@ -285,8 +285,16 @@ gravity:
 
 # A velocity-gravity comparison.
 growth:
-  # Where a galaxy is put, and what is predicted there. docs/growth.md has the bias of each.
-  method: redshift-space
+  # How the distances were made; corrected means already Malmquist-corrected.
+  relation: inverse
+  # Rms drift of ln d with redshift to allow for; null fits it, and 0 allows none.
+  zero_point_drift: null
+  # Factor on the stated distance errors; null fits one for each survey.
+  error_scale: null
+  # Share of the distances that are outliers; null fits it.
+  outlier_share: null
+  # Where a galaxy is put, and what is predicted there; null suits the relation.
+  method: null
   # Standard deviation of the Gaussian that picks the scales to compare [Mpc/h].
   smoothing: 20.0
   # Lowest CMB-frame redshift of the distance catalogue [km/s].

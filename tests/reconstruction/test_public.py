@@ -72,7 +72,7 @@ def test_the_published_minimum_variance_flow_is_that_of_half_a_sky(whitford):
     r = np.linalg.norm(rng.normal(0, 70 * h, (count, 3)), axis=1)
     ideal = Mixed(3 * toward.T / count, Sightlines(prior, toward, r, velocity=1))
     posterior = Posterior(prior, Data(rows, velocity, variance))
-    (weights,) = flows.minimum_variance(posterior, direction, [ideal])
+    (weights,) = flows.minimum_variance(posterior, direction, [flows.wiener(posterior, ideal)[0]])
     total = flows.covariance_with(prior, rows, rows, weights) + variance[:, None] * weights
     flow, error = np.loadtxt(public("bulk_flow_mock/BF_MVE_result.txt"))
     assert weights.T @ direction == pytest.approx(np.eye(3), abs=1e-9)

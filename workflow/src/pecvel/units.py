@@ -5,3 +5,6 @@ HUBBLE = 100.0
 
 LIGHT = 299_792.458
 """c in km/s."""
+
+UNMEASURED_FLOW = 1000.0
+"""An error [km/s] that leaves a flow unknown: three times the rms of any velocity's component."""

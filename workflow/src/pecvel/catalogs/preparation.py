@@ -1,7 +1,10 @@
 """From a table of redshifts and moduli to the survey of the sky that the estimators take."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import xarray as xr
+from scipy.special import ndtri
 
 from pecvel.catalogs.dropped import drop
 from pecvel.catalogs.merging import merge
@@ -53,13 +56,17 @@ def prepare(
             "with --column ROLE=NAME"
         )
     catalog = table if ready else merge(table)
-    cz = column(catalog, "cz_cmb")
-    catalog = drop(catalog, {"below cz_min": cz < low, "above cz_max": cz > high})
+    if relation != "corrected":
+        catalog = _cut(catalog, column(catalog, "cz_cmb"), low, high)
     if not ready:
         catalog = _with_distances(catalog, omega_m, relation)
         h = fit_h(catalog) if h is None else h
     if h is not None:
         catalog = with_h(catalog, h)
+    if relation == "corrected":
+        # These are unbiased at a fixed distance, where a cut in redshift would select on velocity.
+        limits = (limit_distance(cz, catalog.attrs["omega_m"]) for cz in (low, high))
+        catalog = _cut(catalog, column(catalog, "distance"), *limits)
     count = catalog.sizes[DIMENSION]
     if "id" not in catalog:
         catalog["id"] = variable("id", np.asarray(catalog.get("row", np.arange(count))))
@@ -67,6 +74,15 @@ def prepare(
         catalog["members"] = variable("members", np.ones(count, np.int64))
     catalog["outlier"] = variable("outlier", outliers(catalog))
     return catalog.assign_attrs(cz_min=float(low), cz_max=float(high), relation=relation)
+
+
+def limit_distance(cz: float, omega_m: float) -> float:
+    """The comoving distance [Mpc/h] of a cut at `cz` [km/s]; no cut stays infinite."""
+    return float(comoving_distance(cz, omega_m)) if np.isfinite(cz) else cz
+
+
+def _cut(catalog: xr.Dataset, values: Array, low: float, high: float) -> xr.Dataset:
+    return drop(catalog, {"below cz_min": values < low, "above cz_max": values > high})
 
 
 def _relation(table: xr.Dataset, asked: str) -> str:
@@ -101,12 +117,32 @@ def with_h(catalog: xr.Dataset, h: float) -> xr.Dataset:
     return catalog.assign(scaled).assign_attrs(h=float(h))
 
 
-def lacks_selection_correction(catalog: xr.Dataset) -> bool:
-    """Whether a prepared catalogue is of a forward relation, but its d_c ignores S^frw(d)."""
-    if catalog.attrs["relation"] != "forward":
-        return False
+def suited_estimator(catalog: xr.Dataset) -> str:
+    """The simplest estimator that is unbiased for a prepared catalogue's kind of distances.
+
+    That is `hybrid` if d_c is unbiased at a fixed true distance. Otherwise the distances can be
+    trusted only at a fixed measured one.
+    """
+    if catalog.attrs["relation"] == "corrected":
+        return "distance"
     lognormal = corrected_distance(column(catalog, "distance"), column(catalog, "sigma_ln"))
-    return np.allclose(lognormal, column(catalog, "corrected_distance"))
+    uncorrected = np.allclose(lognormal, column(catalog, "corrected_distance"))
+    return "mean-distance" if catalog.attrs["relation"] == "forward" and uncorrected else "hybrid"
+
+
+def check_suited(catalog: xr.Dataset, estimator: str, kind: str = "estimator") -> None:
+    """Refuse an `estimator` that would take this catalogue's kind of distances for another."""
+    suited = suited_estimator(catalog)
+    if suited == "distance" != estimator:
+        raise InputError(
+            "distances that are already corrected for Malmquist bias are unbiased only where they "
+            f"put a galaxy, so they suit the {kind} distance alone; leave out --{kind}"
+        )
+    if suited == "mean-distance" and estimator not in (suited, "modified"):
+        raise InputError(
+            f"this {kind} needs the selection S(d) of a forward relation, which the catalogue does "
+            f"not give; leave out --{kind}, or make the distances with pecvel calibrate"
+        )
 
 
 def _hubble_data(catalog: xr.Dataset) -> tuple[Array, Array, Array]:
@@ -133,21 +169,38 @@ def fit_h(catalog: xr.Dataset) -> float:
     return catalog.attrs["h"] * _median_ratio(s[flow], d[flow], sigma[flow])
 
 
-def outliers(catalog: xr.Dataset) -> np.ndarray:
-    """Whether each object's Hubble residual ln(s/d) exceeds `OUTLIER_SIGMAS` times its error.
+def hubble_residuals(catalog: xr.Dataset) -> tuple[Array, Array, Array]:
+    """Each object's ln(s/d) about its survey's median, and its size per unit ln d and per km/s.
 
-    The error includes `GENEROUS_DISPERSION`. The logarithm is softened to an inverse hyperbolic
-    sine, which turns linear where velocities outweigh distances, so s may be tiny or negative.
+    The logarithm is softened to an inverse hyperbolic sine, which turns linear where velocities
+    outweigh distances, so s may be tiny or negative.
     """
     s, d, sigma = _hubble_data(catalog)
     d = d.copy()
-    names, survey = surveys_of(catalog)
-    for index in range(len(names)):
-        own = survey == index
-        flow = own & (s > _SCATTER)
-        if flow.sum() >= _SURVEY_SAMPLE:
-            d[own] *= _median_ratio(s[flow], d[flow], sigma[flow])
+    for own, flow in _large_surveys(catalog):
+        d[own] *= _median_ratio(s[flow], d[flow], sigma[flow])
     soft = 2 * _SCATTER
     residual = np.arcsinh(s / soft) - np.arcsinh(d / soft)
-    error = np.hypot(sigma * d / np.hypot(d, soft), _SCATTER / np.hypot(np.minimum(s, d), soft))
-    return abs(residual) > OUTLIER_SIGMAS * error
+    return residual, d / np.hypot(d, soft), 1 / HUBBLE / np.hypot(np.minimum(s, d), soft)
+
+
+def _large_surveys(catalog: xr.Dataset) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The rows of each survey that has enough in the Hubble flow, and those that are in it."""
+    names, survey = surveys_of(catalog)
+    receding = column(catalog, "redshift_distance") > _SCATTER
+    for own in (survey == index for index in range(len(names))):
+        if np.sum(own & receding) >= _SURVEY_SAMPLE:
+            yield own, own & receding
+
+
+def outliers(catalog: xr.Dataset) -> np.ndarray:
+    """Whether each object's `hubble_residuals` exceed `OUTLIER_SIGMAS` times their error.
+
+    The error includes `GENEROUS_DISPERSION`, and is raised for a survey that understates it.
+    """
+    residual, per_log, per_speed = hubble_residuals(catalog)
+    error, motion = per_log * column(catalog, "sigma_ln"), per_speed * GENEROUS_DISPERSION
+    for own, flow in _large_surveys(catalog):
+        telling = flow & (error / motion >= np.median((error / motion)[flow]))
+        error[own] *= max(1, np.median(abs(residual / error)[telling]) / ndtri(0.75))
+    return abs(residual) > OUTLIER_SIGMAS * np.hypot(error, motion)

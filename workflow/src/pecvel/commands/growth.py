@@ -14,6 +14,7 @@ from pecvel.commands.options import (
     Options,
     check_outputs,
     configured,
+    distance_options,
     figure_files,
     given_of,
     parse_columns,
@@ -50,8 +51,10 @@ def _gravity(survey: Path | None, grid: Path | None, options: Options, cosmology
 @click.option("--cz-max", type=float, help="Highest CMB-frame redshift [km/s]; 16000.")
 @click.option(
     "--method",
-    help="redshift-space (default), marginalised, redshift, hybrid, distance or mean-distance.",
+    help="redshift-space, marginalised, redshift, hybrid, distance or mean-distance; by default "
+    "what suits the relation.",
 )
+@distance_options
 @click.option("--scan/--no-scan", default=None, help="Repeat over methods, smoothings and cuts.")
 @click.option("--preset", help="A known layout of CATALOG; recognised unless given.")
 @COLUMN

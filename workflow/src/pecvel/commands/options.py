@@ -1,7 +1,7 @@
 """Argument types and checks that commands share."""
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,19 @@ CONFIGFILE = click.option(
 FIGURE_FOLDER = click.option("--figures", type=FOLDER, help="Draw the figures into this folder.")
 
 Options = dict[str, Any]
+
+
+def distance_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The options of `pecvel.stages.distance_settings`."""
+    helps = {
+        "--outlier-share": "Share of the distances that are outliers; fitted unless given.",
+        "--error-scale": "Factor on the stated errors; fitted for each survey unless given.",
+        "--zero-point-drift": "Rms drift of ln d with redshift; fitted unless given, 0 for none.",
+    }
+    for name, text in helps.items():
+        command = click.option(name, type=float, help=text)(command)
+    relation = "inverse (default), forward, or corrected for Malmquist bias."
+    return click.option("--relation", help=relation)(command)
 
 
 def given_of(options: Options) -> Options:

@@ -15,6 +15,7 @@ from pecvel.commands.options import (
     FOLDER,
     check_outputs,
     configured,
+    distance_options,
     figure_files,
     given_of,
     parse_columns,
@@ -25,7 +26,9 @@ from pecvel.commands.options import (
 @click.argument("catalog", type=FILE)
 @click.option("--out", type=FILE, required=True, help="The map to write, as NetCDF.")
 @click.option(
-    "--estimator", help="hybrid (default), redshift, distance, mean-distance, modified or coupled."
+    "--estimator",
+    help="hybrid, redshift, distance, mean-distance, modified or coupled; by default what suits "
+    "the relation.",
 )
 @click.option("--cz-min", type=float, help="Lowest CMB-frame redshift [km/s].")
 @click.option("--cz-max", type=float, help="Highest CMB-frame redshift [km/s].")
@@ -37,11 +40,18 @@ from pecvel.commands.options import (
 )
 @click.option("--preset", help="A known layout, such as cf4-groups; recognised unless given.")
 @COLUMN
-@click.option("--relation", help="inverse (default), forward, or corrected for Malmquist bias.")
+@distance_options
 @click.option("--bias", type=float, help="Linear bias, for the coupled estimator; 1.")
 @click.option("--density-grid", type=EXISTING, help="n(r) for the modified estimator.")
 @click.option("--radius", type=float, help="Half-width of the map [Mpc/h]; 200.")
 @click.option("--cell", type=float, help="Side of a cell [Mpc/h]; 4.")
+@click.option(
+    "--mv-radius",
+    "mv_radii",
+    type=float,
+    multiple=True,
+    help="Of a minimum-variance flow [Mpc/h]; repeatable; 50, 100 and 150.",
+)
 @click.option("--folds", type=int, help="Cross-validation folds; 5, or 0 without realisations.")
 @click.option("--seed", type=int, help="Seed of the realisations and folds; 1.")
 @FIGURE_FOLDER

@@ -21,6 +21,12 @@ def bulk_flow_rms(power: Spectrum, growth_rate: float, radii: ArrayLike) -> Arra
     return _rms(power, growth_rate, top_hat(np.multiply.outer(radii, _K)))
 
 
+def monopole_rms(power: Spectrum, growth_rate: float, radii: ArrayLike) -> Array:
+    """The rms [km/s] of the mean radial velocity on spheres of `radii` [Mpc/h]."""
+    x = np.multiply.outer(radii, _K)
+    return _rms(power, growth_rate, top_hat(x) * x / np.sqrt(3))
+
+
 def smoothed_velocity_rms(power: Spectrum, growth_rate: float, smoothing: float) -> float:
     """The rms [km/s] of one component under a Gaussian of standard deviation `smoothing`."""
     return float(_rms(power, growth_rate, np.exp(-0.5 * (_K * smoothing) ** 2)))

@@ -19,6 +19,10 @@ def draw(data: xr.Dataset) -> Figure:
         speed.fill_between(r, *band, color=GREY, alpha=0.15, linewidth=0, label=label)
     parts.fill_between(r, -rms, rms, color=GREY, alpha=0.2, linewidth=0, label=r"$\Lambda$CDM rms")
     _trace(speed, data, None, NAVY, r"Wiener filter")
+    if "bulk_flow_systematic" in data:
+        value, error = _along(data, "bulk_flow", None, ("covariance", "systematic"))
+        for side, label in ((-1, None), (1, "with the systematic error")):
+            speed.plot(r, value + side * error, ":", color=NAVY, linewidth=0.8, label=label)
     prefix = "SG" if data.attrs["axes"] == "supergalactic" else "Galactic "
     for axis, colour in enumerate((BLUE, ORANGE, GREEN)):
         _trace(parts, data, axis, colour, prefix + "XYZ"[axis])
@@ -32,22 +36,24 @@ def draw(data: xr.Dataset) -> Figure:
     return figure
 
 
-def _along(data: xr.Dataset, name: str, axis: int | None) -> tuple[np.ndarray, np.ndarray | None]:
-    """One component of a flow, or without `axis` its speed, and the error if there is one."""
+def _along(
+    data: xr.Dataset, name: str, axis: int | None, parts: tuple[str, ...] = ("covariance",)
+) -> tuple[np.ndarray, np.ndarray]:
+    """One component of a flow, or without `axis` its speed, and the error from these `parts`."""
     flow = data[name].values
     toward = flow if axis is None else np.broadcast_to(np.eye(3)[axis], flow.shape)
     unit = toward / np.linalg.norm(toward, axis=1, keepdims=True)
-    error = None
-    if (key := f"{name}_covariance") in data:
-        error = np.sqrt(np.einsum("rp,rpq,rq->r", unit, data[key].values, unit))
-    return np.sum(flow * unit, axis=1), error
+    variance = np.zeros(len(flow))
+    for part in parts:
+        if (key := f"{name}_{part}") in data:
+            variance += np.einsum("rp,rpq,rq->r", unit, data[key].values, unit)
+    return np.sum(flow * unit, axis=1), np.sqrt(variance)
 
 
 def _trace(axes: Axes, data: xr.Dataset, axis: int | None, colour: str, label: str) -> None:
     r, (value, error) = data["radius"].values, _along(data, "bulk_flow", axis)
     axes.plot(r, value, color=colour, label=label)
-    if error is not None:
-        axes.fill_between(r, value - error, value + error, color=colour, alpha=0.25, linewidth=0)
+    axes.fill_between(r, value - error, value + error, color=colour, alpha=0.25, linewidth=0)
     if "mv_flow" in data:
         name = "minimum variance" if axis is None else None
         points = data["mv_radius"].values, *_along(data, "mv_flow", axis)

@@ -5,7 +5,8 @@ import numpy as np
 from pecvel.fields.wiener.solver import Posterior
 from pecvel.indicators.checks import Array
 
-_PROBE_NORM = 300.0
+PROBE_NORM = 300.0
+"""The norm, over the noise, at which each vector is solved."""
 
 
 def inverse_covariance(posterior: Posterior, vectors: Array) -> Array:
@@ -13,6 +14,6 @@ def inverse_covariance(posterior: Posterior, vectors: Array) -> Array:
     variance, solved = posterior.data.variance, np.zeros_like(vectors)
     for index, vector in enumerate(vectors.T):
         # The solver's tolerance is absolute, so each vector is given the size of real data.
-        if size := np.sqrt(vector**2 @ (1 / variance)) / _PROBE_NORM:
+        if size := np.sqrt(vector**2 @ (1 / variance)) / PROBE_NORM:
             solved[:, index] = size * posterior.filter(vector / size).residual / variance
     return solved

@@ -46,6 +46,10 @@ class Scatter(NamedTuple):
     survey: Index
     unknown: Array | float = 0.0
 
+    def only(self, rows: np.ndarray) -> "Scatter":
+        """That of some of the objects."""
+        return Scatter(*(part[rows] for part in np.broadcast_arrays(*self)))
+
 
 class _Terms(NamedTuple):
     """Of each object: the log density of being normal and of being an outlier, and their parts."""

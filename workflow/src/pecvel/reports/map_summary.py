@@ -5,7 +5,8 @@ import xarray as xr
 
 from pecvel.catalogs.dropped import dropped_rows
 from pecvel.cosmology.frames import sky_angles, supergalactic_rotation
-from pecvel.reports.verdict import printable
+from pecvel.reports.map_verdict import RECOVERED
+from pecvel.reports.verdict import printable, speed_text, verdict_lines
 
 _RADII = (25, 50, 100, 150)
 
@@ -17,17 +18,33 @@ def _measured(value: xr.DataArray, error: xr.DataArray, digits: int) -> str:
 
 def _flow(name: str, data: xr.Dataset, variable: str) -> str:
     """A row of the table of flows. The direction is Galactic whatever the axes."""
+    if variable not in data or np.isnan(data[variable]).any():
+        return f"  {name:<26} not measured by these objects"
     flow = data[variable].values
     speed = np.linalg.norm(flow)
-    amplitude = f"{speed:4.0f}"
-    if (key := f"{variable}_covariance") in data:
-        amplitude += f" ± {np.sqrt(flow @ data[key].values @ flow) / speed:.0f}"
+    own, systematic = (
+        np.sqrt(flow @ data[key].values @ flow) / speed if key in data else np.nan
+        for key in (f"{variable}_covariance", f"{variable}_systematic")
+    )
+    amplitude = f"{speed:4.0f}" + f" ± {own:.0f}" * bool(np.isfinite(own))
     expected = data[f"{variable}_expected"].values
     rms = np.sqrt(np.trace(expected) if expected.ndim else 3 * expected**2)
     galactic = flow @ supergalactic_rotation() if data.attrs["axes"] == "supergalactic" else flow
-    lon, lat = sky_angles(galactic)
-    vector = "".join(f" {v:5.0f}" for v in flow)
-    return f"  {name:<26}{vector}  {amplitude:<11}{lon:5.0f}°{lat:4.0f}°{rms:9.0f}"
+    # A flow that is smaller than its error points nowhere.
+    toward = (
+        f"{'–':>6}{'–':>5}" if speed < own else "{:5.0f}°{:4.0f}°".format(*sky_angles(galactic))
+    )
+    row = f"  {name:<26}{''.join(f' {v:5.0f}' for v in flow)}  {amplitude:<11}{toward}{rms:9.0f}"
+    if f"{variable}_p" in data:
+        row += f"{systematic:6.0f} {float(data[f'{variable}_p']):8.2g}"
+    return row
+
+
+def _map_flow(data: xr.Dataset, radius: int) -> str:
+    sphere = data.sel({key: radius for key in ("radius", "tested_radius") if key in data.dims})
+    if sphere.get("bulk_flow_recovered", 1) < RECOVERED:
+        sphere = sphere.drop_vars("bulk_flow")
+    return _flow(f"map, {radius} Mpc/h", sphere, "bulk_flow")
 
 
 def _objects(data: xr.Dataset) -> list[str]:
@@ -52,8 +69,7 @@ def _calibration(data: xr.Dataset) -> list[str]:
             own = data.sel(sample=name)
             hubble = _measured(own["sample_H0"], own["sample_H0_error"], 2)
             lines.append(f"          {hubble} {printable(name)}")
-    origin = "given" if np.isnan(data["sigma_v_error"]) else "fitted"
-    lines.append(f"σ_v       {_measured(data['sigma_v'], data['sigma_v_error'], 0)} km/s, {origin}")
+    lines.append(f"σ_v       {speed_text(data)}")
     lines.append(f"χ²        {float(data['chi2_per_object']):.3f} per object")
     if "cv_chi2" in data:
         chi2, null, slope = (float(data[f"cv_{key}"]) for key in ("chi2", "chi2_no_flow", "slope"))
@@ -62,12 +78,11 @@ def _calibration(data: xr.Dataset) -> list[str]:
 
 
 def summary(data: xr.Dataset) -> str:
-    """What was used and dropped, H0, σ_v, the goodness of fit, and the bulk flows."""
+    """What was used and dropped, H0, σ_v, the bulk flows, and the verdict."""
     title = f"flow [km/s], {data.attrs['axes']}"
-    rows = [f"{title:<28}     x     y     z  speed          l    b  ΛCDM rms"]
-    rows += [_flow(f"map, {r} Mpc/h", data.sel(radius=r), "bulk_flow") for r in _RADII]
-    if "ml_flow" in data:
-        rows.append(_flow("maximum likelihood", data, "ml_flow"))
+    rows = [f"{title:<28}     x     y     z  speed          l    b  ΛCDM rms syst.   chance"]
+    rows += [_map_flow(data, radius) for radius in _RADII]
+    rows.append(_flow("maximum likelihood", data, "ml_flow"))
     for r in data["mv_radius"].values if "mv_flow" in data else ():
         rows.append(_flow(f"min. variance, {r:g} Mpc/h", data.sel(mv_radius=r), "mv_flow"))
-    return "\n".join([*_objects(data), *_calibration(data), *rows])
+    return "\n".join([*_objects(data), *_calibration(data), *rows, *verdict_lines(data)])

@@ -10,8 +10,12 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
+from pecvel.reports.markdown import plus_minus
+
 SIGNIFICANT = 3.0
 """Standard errors."""
+_UNLIKELY = 0.003
+"""A chance that is as small as that."""
 _NOTABLE_SCALE = 0.1
 _MANY_OUTLIERS = 0.2
 """Beyond this share, they are a second population and no longer a blemish."""
@@ -53,10 +57,10 @@ def error_finding(data: xr.Dataset) -> Finding:
         abs(np.log(scale)) > np.maximum(SIGNIFICANT * error / scale, _NOTABLE_SCALE)
     )
     if not wrong.size:
-        factor = f"{float(data['error_scale']):.2f} ± {float(data['error_scale_error']):.2f}"
+        factor = plus_minus(float(data["error_scale"]), float(data["error_scale_error"]))
         return Finding(f"The stated errors are about right: the fit multiplies them by {factor}.")
     named = [
-        f"{scale[i]:.2f} ± {error[i]:.2f}"
+        plus_minus(scale[i], error[i])
         + f" for {printable(data['sample'].values[i])}" * (len(scale) > 1)
         for i in wrong[:_MOST_NAMED]
     ]
@@ -80,6 +84,56 @@ def outlier_finding(data: xr.Dataset) -> Finding:
 def sky_finding(data: xr.Dataset) -> Finding:
     """On `sky_fraction`."""
     return Finding(f"The objects cover {float(data['sky_fraction']):.0%} of the sky.")
+
+
+def _size_finding(data: xr.Dataset, name: str, what: str, remedy: str) -> Finding:
+    size, error = float(data[name]), float(data[f"{name}_error"])
+    if np.isnan(error):
+        return Finding(f"The {what} was given as {size:.1%} rms.")
+    if size < 2 * error:
+        return Finding(f"No {what} is detected; {size:.1%} rms is possible, and {remedy}.")
+    return Finding(f"The {what} is {100 * size:.1f} ± {error:.1%} rms, and {remedy}.")
+
+
+def distance_findings(data: xr.Dataset, objects: int) -> list[Finding]:
+    """What a map and a growth fit both say of their catalogue, which has this many `objects`."""
+    return [
+        chi2_finding(data, objects),
+        error_finding(data),
+        outlier_finding(data),
+        _size_finding(
+            data, "zero_point_drift", "drift of the zero point with redshift", "is marginalised"
+        ),
+        _size_finding(
+            data,
+            "sky_offset",
+            "change of the zero point across the sky",
+            "gives the systematic errors",
+        ),
+        sky_finding(data),
+    ]
+
+
+def flow_finding(what: str, chance: float, strict: float) -> Finding:
+    """On a flow's `chance` under ΛCDM, which is `strict` without its systematic error."""
+    text = (
+        f"{what} has the chance {chance:.2g} under ΛCDM, or {strict:.2g} if the calibration is "
+        "taken as perfect."
+    )
+    return Finding(text, "a bulk flow is larger than ΛCDM allows" * bool(chance < _UNLIKELY))
+
+
+def speed_text(data: xr.Dataset) -> str:
+    """σ_v, as a measurement only if it is one."""
+    speed, error = float(data["sigma_v"]), float(data["sigma_v_error"])
+    if np.isnan(error):
+        return f"{speed:.0f} km/s, given"
+    if not data.get("sigma_v_measured", True):
+        return f"not measured by these objects; {speed:.0f} km/s is assumed"
+    text = f"{speed:.0f} ± {error:.0f} km/s, fitted"
+    if "sigma_v_local" in data:
+        text += f"; {float(data['sigma_v_local']):.0f} km/s for our nearest neighbours"
+    return text
 
 
 def verdict(findings: Iterable[Finding]) -> str:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 from pydantic import Field
 
-from pecvel.settings import Model
 from pecvel.stages.base import stage
+from pecvel.stages.distance_settings import DistanceSettings
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -20,11 +20,11 @@ FIGURES = ("velocities", "scan")
 SMOOTHINGS, CUTS = (5.0, 10.0, 15.0, 20.0, 25.0, 30.0), (1000.0, 2000.0, 3000.0, 4000.0, 5000.0)
 
 
-class Settings(Model):
+class Settings(DistanceSettings):
     """A velocity-gravity comparison."""
 
-    method: Method = "redshift-space"
-    """Where a galaxy is put, and what is predicted there. docs/growth.md has the bias of each."""
+    method: Method | None = None
+    """Where a galaxy is put, and what is predicted there; null suits the relation."""
     smoothing: float = Field(default=20.0, ge=0, le=50)
     """Standard deviation of the Gaussian that picks the scales to compare [Mpc/h]."""
     cz_min: float = Field(default=2000.0, ge=0)
@@ -44,23 +44,29 @@ def run(
     from pecvel.cosmology.power import Spectrum
     from pecvel.fields.gravity.grid import Gravity
     from pecvel.inference.growth import results
-    from pecvel.inference.growth.comparison import Comparisons
+    from pecvel.inference.growth.sample import Comparisons
+    from pecvel.inference.noise import Given
+    from pecvel.reports.growth import growth_verdict
 
     s, gravity, omega_m = settings, Gravity(grid), float(power.attrs["omega_m"])
     spectrum, rate = Spectrum.of(power), float(power["growth_rate"])
 
-    def above(cz_min: float) -> Comparisons:
-        return Comparisons(
-            prepare(table.load(), omega_m, cz_min, s.cz_max), gravity, spectrum, rate
-        )
+    def above(cz_min: float, drift: float | None) -> Comparisons:
+        catalog = prepare(table.load(), omega_m, cz_min, s.cz_max, s.relation)
+        given = Given(None, s.error_scale, s.outlier_share)
+        return Comparisons(catalog, gravity, spectrum, rate, given, drift)
 
-    comparisons = above(s.cz_min)
-    result = results.main_result(comparisons, s.method, s.smoothing)
+    comparisons = above(s.cz_min, s.zero_point_drift)
+    method, drift = s.method or comparisons.method, comparisons.drift.value
+    result = results.main_result(comparisons, method, s.smoothing)
     if s.scan:
         result.update(results.by_method(comparisons, get_args(Method), s.smoothing))
-        result.update(results.scan(above, s.method, CUTS, SMOOTHINGS))
-    return result.assign_attrs(
-        {f"fit_{key}": getattr(s, key) for key in ("method", "smoothing", "cz_min", "cz_max")},
+        result.update(results.scan(lambda cut: above(cut, drift), method, CUTS, SMOOTHINGS))
+    result = result.assign_attrs(
+        {f"fit_{key}": getattr(s, key) for key in ("smoothing", "cz_min", "cz_max")},
+        fit_method=method,
+        relation=comparisons.catalog.attrs["relation"],
         dropped=comparisons.catalog.attrs["dropped"],
         prior_fsigma8=rate * spectrum.sigma(8),
     )
+    return result.assign_attrs(verdict=growth_verdict(result, grid.attrs.get("verdict", "")))

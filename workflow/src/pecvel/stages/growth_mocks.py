@@ -52,9 +52,10 @@ def run(
     from pecvel.cosmology.power import Spectrum
     from pecvel.fields.gravity.grid import Gravity
     from pecvel.fields.gravity.reconstruction import gravity_of
-    from pecvel.inference.growth.comparison import Comparisons
     from pecvel.inference.growth.mocks import survey_pairs
     from pecvel.inference.growth.results import by_observer
+    from pecvel.inference.growth.sample import USUAL_METHOD, Comparisons
+    from pecvel.inference.noise import Given
     from pecvel.progress import track
     from pecvel.storage import described
 
@@ -67,10 +68,14 @@ def run(
     def compare(distances: xr.Dataset, redshifts: xr.Dataset) -> Comparisons:
         grid = Gravity(gravity_of(redshifts, spectrum, rate, omega_m, **gravity))
         catalog = prepare(distances, omega_m, growth["cz_min"], growth["cz_max"])
-        return Comparisons(catalog, grid, spectrum, rate)
+        given = Given(None, growth["error_scale"], growth["outlier_share"])
+        return Comparisons(catalog, grid, spectrum, rate, given, growth["zero_point_drift"])
 
     observers = (compare(*pair) for pair in track(pairs, "mock observers", s.observers))
     result = by_observer(observers, sorted({*s.smoothings, growth["smoothing"]}))
     result["true_fsigma8"] = described((), rate * spectrum.sigma(8), "1", "the simulation's")
-    defaults = {f"default_{key}": growth[key] for key in ("method", "smoothing")}
-    return result.assign_attrs(defaults, cz_min=growth["cz_min"])
+    return result.assign_attrs(
+        default_method=growth["method"] or USUAL_METHOD,
+        default_smoothing=growth["smoothing"],
+        cz_min=growth["cz_min"],
+    )

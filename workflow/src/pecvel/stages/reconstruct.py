@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from pecvel.errors import InputError
-from pecvel.settings import Model
 from pecvel.stages.base import stage
+from pecvel.stages.distance_settings import DistanceSettings
 
 if TYPE_CHECKING:
     import xarray as xr
 
 Estimator = Literal["hybrid", "redshift", "distance", "mean-distance", "modified", "coupled"]
 Axes = Literal["supergalactic", "galactic"]
-Relation = Literal["inverse", "forward", "corrected"]
-FIGURES = ("slices", "sky", "bulk_flow", "residuals")
+FIGURES = ("slices", "sky", "bulk_flow", "monopole", "residuals")
 """Each is drawn from this stage's result by `pecvel.figures.map_<name>`."""
 _USUAL_FOLDS = 5
 _KEPT = (
@@ -32,17 +31,15 @@ _KEPT = (
 )
 
 
-class Settings(Model):
+class Settings(DistanceSettings):
     """A reconstruction."""
 
-    estimator: Estimator = "hybrid"
-    """What is taken as an object's velocity, and where it is put."""
+    estimator: Estimator | None = None
+    """What is taken as an object's velocity, and where it is put; null suits the relation."""
     cz_min: float | None = None
     """Lowest CMB-frame redshift [km/s]."""
     cz_max: float | None = None
     """Highest CMB-frame redshift [km/s]."""
-    relation: Relation = "inverse"
-    """How the distances were made; corrected means already Malmquist-corrected."""
     sigma_v: float | None = Field(default=None, ge=10, le=3000)
     """Random velocity beyond linear theory [km/s]; null fits it."""
     bias: float | None = Field(default=None, gt=0, le=5)
@@ -57,6 +54,8 @@ class Settings(Model):
     """Side of a cell [Mpc/h]."""
     realizations: int = Field(default=40, ge=0, le=10_000)
     """Constrained realisations, which give the errors; 0 gives the mean field alone."""
+    mv_radii: list[Annotated[float, Field(ge=10, le=3000)]] = [50.0, 100.0, 150.0]  # noqa: RUF012
+    """Radii of the minimum-variance bulk flows [Mpc/h], at most the map's."""
     folds: int | None = Field(default=None, ge=0, le=100)
     """Folds of the cross-validation; null is 5, or none without realisations."""
     landmarks: bool = True
@@ -66,6 +65,12 @@ class Settings(Model):
     def _has_training_data(self) -> Self:
         if self.folds == 1:
             raise ValueError("folds must be at least 2, or 0 for no cross-validation")
+        return self
+
+    @model_validator(mode="after")
+    def _holds_its_spheres(self) -> Self:
+        if max(self.mv_radii, default=0) > self.radius:
+            raise ValueError("mv_radii must not exceed the map's radius; raise that")
         return self
 
     @model_validator(mode="after")
@@ -89,8 +94,11 @@ def run(
     from pecvel.catalogs.preparation import prepare
     from pecvel.cosmology.power import Spectrum
     from pecvel.fields.gravity.grid import Gravity
+    from pecvel.inference.noise import Given
     from pecvel.inference.reconstruction import result, statistics
+    from pecvel.inference.reconstruction.bulk import BulkFlows
     from pecvel.inference.reconstruction.fit import Method, fit
+    from pecvel.reports.map_verdict import map_verdict
     from pecvel.streams import stream
 
     if grid is not None and settings.estimator != "modified":
@@ -98,22 +106,27 @@ def run(
     s, omega_m = settings, float(power.attrs["omega_m"])
     catalog = prepare(table.load(), omega_m, s.cz_min, s.cz_max, s.relation)
     density = None if grid is None else Gravity(grid).on_axes(result.rotation(s.axes))
-    fitted = ~catalog["outlier"].values
-    sample = result.turned(catalog.isel(galaxy=fitted), s.axes)
-    method = Method(s.estimator, s.sigma_v, s.bias or 1.0, s.radius, s.cell, density)
-    found = fit(
-        sample, Spectrum.of(power), float(power["growth_rate"]), method, stream(seed, "fit")
+    given, theory = (
+        Given(s.sigma_v, s.error_scale, s.outlier_share),
+        (Spectrum.of(power), float(power["growth_rate"])),
     )
-    variables = statistics.calibration(found) | statistics.catalog_flows(found, s.realizations > 0)
-    variables |= result.field_variables(
+    method = Method(
+        s.estimator, given, s.zero_point_drift, s.bias or 1.0, s.radius, s.cell, density
+    )
+    found = fit(result.turned(catalog, s.axes), *theory, method, stream(seed, "fit"))
+    variables = statistics.calibration(found) | result.field_variables(
         found, s.axes, s.smoothing, s.realizations, stream(seed, "realisations")
     )
+    flows = BulkFlows(found)
+    variables |= flows.of_map(variables["radius"].values)
+    variables |= flows.of_catalog(sorted(set(s.mv_radii)) if s.realizations else [])
     if folds := _USUAL_FOLDS * bool(s.realizations) if s.folds is None else s.folds:
         variables |= statistics.cross_validation(found, folds, stream(seed, "folds"))
-    return result.with_objects(variables, catalog, fitted).assign_attrs(
+    made = result.with_objects(variables, catalog, found.cleaned).assign_attrs(
         {key: catalog.attrs[key] for key in _KEPT if key in catalog.attrs},
-        estimator=s.estimator,
+        estimator=found.problem.estimator,
         axes=s.axes,
         smoothing=s.smoothing,
         landmarks=int(s.landmarks and "true_distance" not in catalog),
     )
+    return made.assign_attrs(verdict=map_verdict(made))

@@ -39,7 +39,9 @@ class Field:
         return Field(self.prior, self._each_band(lambda g, band: g.smooth(band, radius)))
 
     def _at(self, points: ArrayLike, **row: ArrayLike) -> Array:
-        points = np.reshape(finite("points", points), (-1, 3))
+        points = np.atleast_2d(finite("points", points))
+        if points.shape[1:] != (3,):
+            raise InputError(f"points must have the shape (n, 3), not {points.shape}")
         r = np.linalg.norm(points, axis=1)
         direction = points / np.maximum(r, 1e-30)[:, None]
         return Sightlines(self.prior, direction, r, **row).read(self.meshes)  # type: ignore[arg-type]
@@ -72,18 +74,24 @@ class Field:
 
     def bulk_flow(self, radii: ArrayLike) -> Array:
         """The mean velocity [km/s] in a sphere of each radius, of shape (radius, 3)."""
+        return self.sphere_flows(radii)[0]
+
+    def sphere_flows(self, radii: ArrayLike) -> tuple[Array, Array]:
+        """`bulk_flow`, and the monopole: the mean radial velocity [km/s] on each sphere."""
         radii = np.atleast_1d(finite("radii", radii))
         self._finest(radii.max())
 
         def flow(grid: Grid, band: Real) -> Real:
-            # The gradient at the origin, summed over each sphere of equal |k|.
-            modes = to_fourier(np.fft.ifftshift(band)).imag * spline_window(grid)
-            modes *= -grid.multiplicity()
+            # The gradient and Laplacian at the origin, summed over each sphere of equal |k|.
+            modes = to_fourier(np.fft.ifftshift(band))
+            modes *= -grid.multiplicity() * spline_window(grid)
             shell = sum(grid.squared_indices()).ravel()  # type: ignore[union-attr]
-            sums = np.array([np.bincount(shell, (modes * k).ravel()) for k in grid.wavenumbers()])
-            return top_hat(radii[:, None] * grid.tabulated_k()) @ sums.T
+            sums = [np.bincount(shell, (modes.imag * k).ravel()) for k in grid.wavenumbers()]
+            laplacian = np.bincount(shell, modes.real.ravel()) * grid.tabulated_k() ** 2
+            return top_hat(radii[:, None] * grid.tabulated_k()) @ np.transpose([*sums, laplacian])
 
-        return np.sum(self._each_band(flow), axis=0)
+        means = np.sum(self._each_band(flow), axis=0)
+        return means[:, :3], means[:, 3] * radii / 3
 
     def _finest(self, extent: float) -> Grid:
         level = self.prior.levels[0]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
-from scipy.sparse import eye_array
+from scipy.sparse import csr_array, diags_array, eye_array, vstack
 
 from pecvel.fields.wiener.operators import Mixed, Stacked
 from pecvel.fields.wiener.solver import Data, Nuisance
@@ -17,17 +17,26 @@ class Model(NamedTuple):
     """The data, whose first rows are the galaxies, and how those respond to the distance scale.
 
     If every measured distance is too long by a small factor e^x, a datum falls by x·`leverage`.
+    Each galaxy is put `at` a coordinate [Mpc/h], which its datum's noise does not move, and its
+    distance error gives its datum the `distance_variance`.
     """
 
     data: Data
     leverage: Array
+    at: Array
+    distance_variance: Array
     shells: Array | None = None
     """The same for any further rows, of shape (row, galaxy): each galaxy's part in them."""
 
-    def zero_points(self, member: Array) -> Array:
-        """The templates of x in all rows, for each column of `member` (galaxy, zero point)."""
-        rows = [self.leverage[:, None] * member]
-        return -np.vstack(rows if self.shells is None else [*rows, self.shells @ member])
+    def zero_points(self, member: Array, at_redshift: Array | None = None) -> Array:
+        """The sparse templates of x in all rows, for each column of `member` (galaxy, zero point).
+
+        Where x depends on distance, `member` has it at `at`, and `at_redshift` has it at s.
+        """
+        rows = [diags_array(self.leverage) @ csr_array(member, dtype=float)]
+        if self.shells is not None:
+            rows.append(csr_array(self.shells @ (member if at_redshift is None else at_redshift)))
+        return -vstack(rows, format="csr")
 
 
 def joined(models: Sequence[Model], parts: Sequence[Index]) -> Model:
@@ -46,7 +55,8 @@ def joined(models: Sequence[Model], parts: Sequence[Index]) -> Model:
         np.concatenate([d.variance for d in all_data])[order],
         nuisances,
     )
-    leverage = np.concatenate([model.leverage for model in models])[galaxies]
+    each = np.hstack([(m.leverage, m.at, m.distance_variance) for m in models])[:, galaxies]
+    whole = Model(data, *each)
     if models[0].shells is None:
-        return Model(data, leverage)
-    return Model(data, leverage, block_diag(*(model.shells for model in models))[:, galaxies])
+        return whole
+    return whole._replace(shells=block_diag(*(model.shells for model in models))[:, galaxies])

@@ -28,7 +28,8 @@ _NEAREST_LOGARITHM = 3.0
 def _ordinary(survey: Survey, at: Array, values: Array, variance: Array, leverage: Array) -> Model:
     """Eq 55: each datum reads the velocity at one point."""
     operator = Sightlines(survey.prior, survey.direction, at, velocity=survey.response)
-    return Model(Data(operator, values, survey.noise(variance, at, np.zeros(1))), leverage)
+    noise = survey.noise(variance, at, np.zeros(1))
+    return Model(Data(operator, values, noise), leverage, at, variance)
 
 
 def _placed(name: str, survey: Survey, rng: Generator) -> tuple[Array, Array]:
@@ -94,7 +95,9 @@ def _along_sightlines(survey: Survey, weights: Weights, bias: float) -> Model:
     )
     values = column(survey.catalog, "redshift_distance") - weights.mean
     noise = survey.noise(weights.variance, weights.mean, np.sqrt(weights.variance), bias)
-    return Model(Data(operator, values, noise), _leverage(survey, weights))
+    return Model(
+        Data(operator, values, noise), _leverage(survey, weights), weights.mean, weights.variance
+    )
 
 
 def modified(survey: Survey, rng: Generator) -> Model:
@@ -111,9 +114,9 @@ def coupled(survey: Survey, rng: Generator) -> Model:
     """`first_order_coupled`, freed of its outflow and of the need to know the selection."""
     weights = survey.weights()
     along = _along_sightlines(survey, weights, survey.bias)
-    placed, at = data_model("hybrid", survey, rng), _placed("hybrid", survey, rng)[1]
-    data, shells = with_redshift_monopole(along.data, weights, placed.data, at)
-    return Model(data, along.leverage, shells * placed.leverage)
+    placed = data_model("hybrid", survey, rng)
+    data, shells = with_redshift_monopole(along.data, weights, placed.data, placed.at)
+    return along._replace(data=data, shells=shells * placed.leverage)
 
 
 class Estimator(NamedTuple):

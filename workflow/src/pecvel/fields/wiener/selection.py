@@ -7,7 +7,7 @@ from scipy.interpolate import BSpline
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
-from pecvel.errors import InputError
+from pecvel.errors import InputError, unconverged
 from pecvel.indicators.checks import Array
 from pecvel.indicators.prior import DistancePrior
 
@@ -66,7 +66,11 @@ def fit_selection(distance: Array, sigma_ln: Array, known: DistancePrior) -> Dis
         bend = bending @ coefficients
         return bend @ bend / 2 - count @ np.log(likelihood), surplus @ basis + bend @ bending
 
-    best = minimize(cost, np.zeros(basis.shape[1]), jac=True, method="BFGS").x
+    found = minimize(cost, np.zeros(basis.shape[1]), jac=True, method="BFGS")
+    # BFGS can report a loss of precision at the very peak, so judge by what is left to gain.
+    if not found.jac @ found.hess_inv @ found.jac < 0.1:
+        raise unconverged("the selection function")
+    best = found.x
     fit = BSpline(knots, best - best.max(), 3)
     return replace(
         known, selection=lambda r: np.exp(fit(_log_within(knots, r))), r_max=np.exp(high)

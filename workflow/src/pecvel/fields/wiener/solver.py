@@ -11,14 +11,8 @@ from pecvel.fields.wiener.directions import Directions
 from pecvel.fields.wiener.field import Field
 from pecvel.fields.wiener.operators import Operator
 from pecvel.fields.wiener.prior import Prior
-from pecvel.indicators.checks import Array, finite, positive
-
-
-class Nuisance(NamedTuple):
-    """Linear terms to marginalise: `templates` (row, term), with Gaussian priors of sd `width`."""
-
-    templates: Array
-    width: float
+from pecvel.fields.wiener.whitening import Nuisance, Whitening
+from pecvel.indicators.checks import Array, finite
 
 
 @dataclass(frozen=True)
@@ -56,47 +50,36 @@ class Posterior:
     def __init__(self, prior: Prior, data: Data, tolerance: float | None = None) -> None:
         self.prior, self.data = prior, data
         self._tolerance = tolerance or min(3e-4 * len(data.values) ** 0.5, 0.2)
-        self._sigma = np.sqrt(positive("the noise variance", data.variance))
+        self.noise = Whitening(data.variance, data.nuisances)
         finite("the data", data.values)
-        terms = [term.templates * term.width for term in data.nuisances.values()]
-        self._terms = np.hstack([np.empty((len(self._sigma), 0)), *terms])
-        self._u, self._s, self._vt = np.linalg.svd(self._terms / self._sigma[:, None], False)
-        self._directions = Directions(len(self._sigma))
+        self._directions = Directions(len(data.values))
 
-    def _shrink(self, rows: Array) -> Array:
-        """With 1/σ, this whitens noise and nuisance terms together."""
-        return rows - self._u @ ((1 - 1 / np.hypot(1, self._s)) * (rows @ self._u))
-
-    def _field(self, weights: Array) -> Field:
+    def field_of(self, weights: Array) -> Field:
+        """The field's covariance with the sum of the data's rows that `weights` gives."""
         sources = self.prior.zeros()
-        self.data.operator.spread(self._shrink(weights) / self._sigma, sources)
+        self.data.operator.spread(weights, sources)
         return Field(self.prior, self.prior.correlate(sources))
 
     def filter(self, values: Array) -> Solution:
         """The posterior mean, had the data been `values`."""
-        operator = self.data.operator
+        operator, noise = self.data.operator, self.noise
 
         def covariance(weights: Array) -> Array:
-            return weights + self._shrink(operator.read(self._field(weights).meshes) / self._sigma)
+            field = self.field_of(noise.adjoint(weights))
+            return weights + noise.apply(operator.read(field.meshes))
 
-        whitened = self._shrink(values / self._sigma)
-        weights, iterations = self._directions.solve(covariance, whitened, self._tolerance)
+        weights, iterations = self._directions.solve(
+            covariance, noise.apply(values), self._tolerance
+        )
         if weights is None:
             raise InputError(
                 f"the Wiener filter did not converge in {iterations} iterations; some errors are "
                 "implausibly small, so check them and sigma_v"
             )
-        flow = self._field(weights)
+        flow = self.field_of(noise.adjoint(weights))
         residual = values - operator.read(flow.meshes)
-        terms = (self._s / (1 + self._s**2) * ((residual / self._sigma) @ self._u)) @ self._vt
-        return Solution(flow, self._named(terms), residual - self._terms @ terms, iterations)
-
-    def _named(self, terms: Array) -> dict[str, Array]:
-        named = {}
-        for name, (templates, width) in self.data.nuisances.items():
-            own, terms = np.split(terms, [templates.shape[1]])
-            named[name] = width * own
-        return named
+        terms = noise.fit(residual)
+        return Solution(flow, noise.named(terms), residual - noise.terms @ terms, iterations)
 
     @cached_property
     def mean(self) -> Solution:
@@ -105,9 +88,9 @@ class Posterior:
 
     def realization(self, rng: np.random.Generator) -> Solution:
         """A draw from the posterior: a constrained realisation (Hoffman & Ribak 1991)."""
-        random, terms = Field(self.prior, self.prior.draw(rng)), rng.normal(size=len(self._vt.T))
-        noise = rng.normal(0, self._sigma)
-        mock = self.data.operator.read(random.meshes) + self._terms @ terms + noise
+        random, shared = Field(self.prior, self.prior.draw(rng)), self.noise.terms
+        terms, noise = rng.normal(size=shared.shape[1]), rng.normal(0, self.noise.sigma)
+        mock = self.data.operator.read(random.meshes) + shared @ terms + noise
         rest = self.filter(self.data.values - mock)
-        nuisances = {name: own + rest.nuisances[name] for name, own in self._named(terms).items()}
+        nuisances = {key: own + rest.nuisances[key] for key, own in self.noise.named(terms).items()}
         return Solution(random + rest.field, nuisances, rest.residual + noise, rest.iterations)

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
+from pecvel.catalogs.preparation import limit_distance
 from pecvel.catalogs.schema import column, directions
-from pecvel.cosmology.distances import comoving_distance, velocity_response
+from pecvel.cosmology.distances import velocity_response
 from pecvel.errors import InputError
 from pecvel.fields.placements import Assumptions
 from pecvel.fields.wiener.parts import parts_of_equal_depth
@@ -59,6 +60,17 @@ class Survey:
         """κ [Mpc/h per km/s] in s − d = κ V."""
         return velocity_response(column(self.catalog, "cz_cmb"), self.catalog.attrs["omega_m"])
 
+    @property
+    def weight(self) -> Array:
+        """The catalogue's `inlier_probability`, or 1. It divides each galaxy's variance."""
+        return np.asarray(self.catalog.get("inlier_probability", 1.0))
+
+    @property
+    def motion_variance(self) -> Array:
+        """Of each datum [(Mpc/h)²], from `sigma_v` times any `motion_scale` of the catalogue."""
+        scale = np.asarray(self.catalog.get("motion_scale", 1.0))
+        return (self.response * self.sigma_v * scale) ** 2
+
     @cached_property
     def _geometry(self) -> DistancePrior:
         """r² and the redshift cut."""
@@ -66,16 +78,14 @@ class Survey:
         if attrs["relation"] == "corrected":
             raise InputError(
                 "this estimator needs P(r|d), which distances already corrected for Malmquist "
-                "bias no longer give; use the hybrid, redshift or distance estimator"
+                "bias no longer give; use the distance estimator"
             )
         limits = [attrs["cz_min"], attrs["cz_max"]]
         if not np.isfinite(limits).any():
             return DistancePrior()
-        edges = (
-            HUBBLE * comoving_distance(x, attrs["omega_m"]) if np.isfinite(x) else x for x in limits
-        )
+        edges = (HUBBLE * limit_distance(cz, attrs["omega_m"]) for cz in limits)
         scatter = np.sqrt(self.sigma_v**2 + self.prior.velocity_variance())
-        return DistancePrior(redshift_cut=RedshiftCut(scatter, *map(float, edges)))
+        return DistancePrior(redshift_cut=RedshiftCut(scatter, *edges))
 
     @cached_property
     def _distances(self) -> tuple[Array, Array]:
@@ -148,4 +158,4 @@ class Survey:
         flow = self.prior.velocity_variance() - self.prior.resolved_variance(r, width, bias)
         # Linear theory can claim more of the scatter than there is, where δ is not small.
         unexplained = np.maximum(distance_variance + self.response**2 * flow, distance_variance / 3)
-        return unexplained + (self.response * self.sigma_v) ** 2
+        return (unexplained + self.motion_variance) / self.weight

@@ -6,49 +6,35 @@ compared, and does not bias the amplitude.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import xarray as xr
 from numpy.polynomial import Polynomial
 from scipy.optimize import root_scalar
 
-from pecvel.catalogs.dropped import drop
-from pecvel.catalogs.preparation import lacks_selection_correction
-from pecvel.catalogs.schema import DIMENSION, column, directions, surveys_of
-from pecvel.cosmology.power import Spectrum
+from pecvel.catalogs.schema import column, surveys_of
 from pecvel.errors import InputError
 from pecvel.fields.gravity.grid import Gravity
-from pecvel.fields.placements import PLACEMENTS, place
 from pecvel.fields.wiener.models import data_model
-from pecvel.fields.wiener.prior import Prior
-from pecvel.fields.wiener.survey import Survey, survey_depth
+from pecvel.fields.wiener.solver import Data
+from pecvel.fields.wiener.survey import Survey
+from pecvel.fields.wiener.whitening import Nuisance, Whitening
 from pecvel.indicators.checks import Array
-from pecvel.inference.growth.methods import MARGIN, METHODS, Placed, spill
-from pecvel.inference.growth.noise import Noise, fit_noise
-from pecvel.inference.growth.residuals import CELL, Residuals
+from pecvel.inference.growth.methods import METHODS, Placed, spill
+from pecvel.inference.growth.residuals import Residuals
 from pecvel.inference.widths import Measured
+from pecvel.inference.zero_points import (
+    ROUGH,
+    Drift,
+    Sized,
+    calibration_templates,
+    fit_size,
+    sky_templates,
+)
 
-FEWEST_GALAXIES = 100
 _ACCURACY, _FLOW_ACCURACY = 0.02, 2e-4
 """Of the weights. Correlations cancel nearly all of a uniform flow's, so those need more."""
-_RADIUS = 200.0
-"""[Mpc/h] within which the residuals' covariance is resolved."""
-
-
-def overlap(catalog: xr.Dataset, gravity: Gravity) -> xr.Dataset:
-    """A prepared catalogue without outliers, and those whose redshift is not well in the grid."""
-    s, direction = column(catalog, "redshift_distance"), directions(catalog)
-    ends = (np.maximum(s + side * MARGIN, 0.1)[:, None] * direction for side in (-1, 1))
-    inside = np.logical_and(*map(gravity.covers, ends))
-    if (count := np.sum(inside & ~catalog["outlier"].values)) < FEWEST_GALAXIES:
-        cause = "lie within the density grid" if not inside.all() else "pass the cuts"
-        raise InputError(
-            f"only {count} of the catalogue's {len(s)} objects {cause}, too few to fit the growth "
-            f"rate (it takes {FEWEST_GALAXIES})"
-        )
-    return drop(catalog, {"beyond the grid": ~inside, "outlier": catalog["outlier"].values})
 
 
 def _smooth_counts(s: Array) -> Callable[[Array], Array]:
@@ -69,37 +55,34 @@ def _smooth_counts(s: Array) -> Callable[[Array], Array]:
 class Fit:
     """The factor on the grid's velocity, the data that it predicts, and their derivative by it.
 
-    `free` holds the terms that were marginalised.
+    `free` holds the terms that were marginalised, and `weight` the factor's response to data.
     """
 
     amplitude: Measured
     prediction: Array
     gain: Array
     free: Array
+    weight: Array
 
 
 class Comparison:
-    """One placement of a catalogue from `overlap`, against a grid.
+    """One placement of a catalogue from `clean`, against a grid.
 
-    `values` [Mpc/h] = `response` × (amplitude × V + external flow) + zero point + noise.
+    A datum [Mpc/h] is `response` × (amplitude × V + external flow) + zero point + drift + noise.
     """
 
-    def __init__(
-        self, survey: Survey, gravity: Gravity, residuals: Residuals, placement: str
-    ) -> None:
-        self.survey, self.gravity, self._residuals = survey, gravity, residuals
+    def __init__(self, survey: Survey, gravity: Gravity, placement: str, drift: Drift) -> None:
+        self.survey, self.gravity = survey, gravity
         # None of these placements draws a random number.
-        rng = np.random.default_rng(0)
-        assumptions = survey.assumptions(PLACEMENTS[placement].needs_prior)
-        at = np.maximum(place(placement, survey.catalog, assumptions, rng).coordinate, 0)
-        model = data_model(placement, survey, rng)
+        self.model = model = data_model(placement, survey, np.random.default_rng(0))
+        at = np.maximum(model.at, 0)
         # A measured distance can put a galaxy off the grid. Nothing is read there, and its noise
         # is made so large that it has no weight.
         self.inside = gravity.covers(survey.direction * at[:, None])
         self.at = np.where(self.inside, at, column(survey.catalog, "redshift_distance"))
-        self.values, self._rows = model.data.values, model.data.operator
-        flows = survey.noise(np.zeros_like(at), at, np.zeros(1))
-        self._distance_variance = np.where(self.inside, model.data.variance - flows, 1e12)
+        variance = np.where(self.inside, model.distance_variance + survey.motion_variance, 1e12)
+        drifts = {"drift": Nuisance(drift.templates(model, survey.catalog), drift.size)}
+        self.data = Data(model.data.operator, model.data.values, variance / survey.weight, drifts)
         # The main survey's zero point is everyone's, and each other survey has an offset from it.
         member = surveys_of(survey.catalog)[1]
         own = np.c_[np.ones(len(at)), member[:, None] == np.argsort(-np.bincount(member))[1:]]
@@ -113,35 +96,39 @@ class Comparison:
         return self.survey.response * velocity
 
     @cached_property
-    def noise(self) -> Noise:
-        """The scatter about a first fit that takes the galaxies as independent."""
-        terms, keep = np.c_[self.free, self.template(0.0)], self.inside
-        columns = (self.values, terms, self._distance_variance, self.survey.response)
-        return fit_noise(*(values[keep] for values in columns))
+    def _residuals(self) -> Residuals:
+        return Residuals(self.gravity, self.survey.prior)
 
     @cached_property
-    def variance(self) -> Array:
-        """Of each datum's independent noise [(Mpc/h)²]."""
-        motion = self.survey.response * self.noise.sigma_v.value
-        return self.noise.error_scale**2 * self._distance_variance + motion**2
+    def _spill(self) -> Array:
+        return spill(self.gravity, self.survey.direction, self.at)
 
-    def weigh(self, vector: Array, free: Array, accuracy: float) -> Array:
-        """C⁻¹ `vector`, made orthogonal to the columns of `free`."""
-        return self._residuals.weigh(self._rows, self.variance, free, vector, accuracy)
+    @cached_property
+    def first_fit(self) -> tuple[Array, Array, Array]:
+        """With the galaxies taken as independent: the external flow, the drift and the residuals.
+
+        The flow is in km/s, and the others are each galaxy's, in Mpc/h.
+        """
+        terms, data = np.c_[self.free, self.template(0.0)], self.data
+        noise = Whitening(data.variance, data.nuisances)
+        best = np.linalg.lstsq(noise.apply(terms), noise.apply(data.values))[0]
+        left = data.values - terms @ best
+        drift = noise.terms @ noise.fit(left)
+        return best[:3].astype(float), drift, left - drift
 
     def fit(self, method: str, smoothing: float) -> Fit:
         """The factor on the grid's velocity, by a method that has this placement."""
         free, key = self.free, (smoothing, METHODS[method].spills)
         if METHODS[method].spills:
-            free = np.c_[free, spill(self.gravity, self.survey.direction, self.at)]
+            free = np.c_[free, self._spill]
         if key not in self._weights:
             if not (instrument := self.template(smoothing)).any():
                 raise InputError("the grid predicts no flow among these galaxies; check its values")
-            weight = self.weigh(instrument, free, _ACCURACY)
+            weight = self._residuals.weigh(self.data, free, instrument[:, None], _ACCURACY)[:, 0]
             self._weights[key] = weight, float(weight @ instrument)
         weight, variance = self._weights[key]
         survey, s = self.survey, column(self.survey.catalog, "redshift_distance")
-        external, sigma_v = survey.direction @ self.noise.flow, self.noise.sigma_v.value
+        external, sigma_v = survey.direction @ self.first_fit[0], survey.sigma_v
         predict = METHODS[method].predict(
             self.gravity,
             Placed(
@@ -150,71 +137,45 @@ class Comparison:
         )
 
         def surplus(amplitude: float) -> float:
-            return float(weight @ (self.values - predict(amplitude)))
+            return float(weight @ (self.data.values - predict(amplitude)))
 
         root = root_scalar(surplus, x0=1.0, x1=0.8, xtol=1e-5, maxiter=30)
         gain = (predict(root.root + 0.01) - predict(root.root - 0.01)) / 0.02
         if not (root.converged and variance > 0 and weight @ gain > 0):
             raise InputError("the fit of the growth rate did not converge; check both catalogues")
         amplitude = Measured(root.root, np.sqrt(variance) / (weight @ gain))
-        return Fit(amplitude, predict(root.root), gain, free)
+        return Fit(amplitude, predict(root.root), gain, free, weight / (weight @ gain))
 
-    def free_terms(self, fit: Fit) -> tuple[Array, Array]:
-        """The amplitudes of `fit.free`, and their errors.
+    def free_terms(self, fit: Fit) -> tuple[Array, Array, Array]:
+        """The amplitudes of `fit.free`, their covariance, and the weights (galaxy, term) for them.
 
         They start with the external flow's components [km/s] and the amount by which ln d is high.
         """
-        found = []
-        for index, term in enumerate(fit.free.T):
-            weight = self.weigh(term, np.delete(fit.free, index, axis=1), _FLOW_ACCURACY)
-            precision = weight @ term
-            carried = weight @ fit.gain / precision * fit.amplitude.error
-            value = weight @ (self.values - fit.prediction) / precision
-            found.append((value, np.sqrt(1 / precision + carried**2)))
-        values, errors = np.transpose(found)
-        return values, errors
+        solved = self._residuals.weigh(self.data, fit.free[:, :0], fit.free, _FLOW_ACCURACY)
+        fisher = fit.free.T @ solved
+        size = np.sqrt(np.outer(np.diag(fisher), np.diag(fisher)))
+        # A patch of sky cannot tell some terms apart. They then get huge errors.
+        covariance = np.linalg.inv((fisher + fisher.T) / 2 / size + 1e-9 * np.eye(len(size))) / size
+        weights = solved @ covariance
+        carried = fit.gain @ weights
+        values = (self.data.values - fit.prediction) @ weights
+        covariance += np.outer(carried, carried) * fit.amplitude.error**2
+        return values, covariance, weights - np.outer(fit.weight, carried)
 
+    def _sized(self, data: Data, templates: Array) -> Sized:
+        free = np.c_[self.free, self.template(0.0), self._spill]
+        posterior = self._residuals.posterior(data, free, ROUGH)
+        return fit_size(posterior, self._residuals.padded(templates))
 
-def _check_relation(catalog: xr.Dataset, placement: str) -> None:
-    if catalog.attrs["relation"] == "corrected" and placement != "distance":
-        raise InputError("distances corrected for Malmquist bias suit only the method `distance`")
-    if placement != "mean-distance" and lacks_selection_correction(catalog):
-        raise InputError(
-            "forward distances need their selection correction; make them with pecvel calibrate"
-        )
+    def drift_size(self) -> Measured:
+        """The rms drift of ln d that these data show."""
+        return self._sized(replace(self.data, nuisances={}), self.data.nuisances["drift"][0]).size
 
+    def systematic(self) -> tuple[Measured, Array]:
+        """The rms offset of ln d across the sky, and the data's response to each calibration error.
 
-class Comparisons:
-    """A prepared catalogue against a grid, by any method. They share all that they can."""
-
-    def __init__(
-        self,
-        catalog: xr.Dataset,
-        gravity: Gravity,
-        power: Spectrum,
-        growth_rate: float,
-    ) -> None:
-        if not np.isfinite(gravity.grid["galaxy_sigma8"]):
-            raise InputError("a density grid gives fσ8 only with its --galaxy-sigma8")
-        self.catalog, self.gravity = overlap(catalog, gravity), gravity
-        radius = min(gravity.grid.attrs.get("reach", _RADIUS), 2 * _RADIUS)
-        prior = Prior(power, growth_rate, radius, CELL, survey_depth(self.catalog))
-        # Losing the galaxies beyond the grid is a redshift cut, of which P(r|d) must know.
-        highest = float(column(self.catalog, "cz_cmb").max())
-        self._survey = Survey(self.catalog.assign_attrs(cz_max=highest), prior)
-        self._residuals = Residuals(gravity, prior)
-        self._placed: dict[str, Comparison] = {}
-
-    def __len__(self) -> int:
-        return self.catalog.sizes[DIMENSION]
-
-    def __getitem__(self, method: str) -> Comparison:
-        if method not in METHODS:
-            raise InputError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
-        placement = METHODS[method].placement
-        _check_relation(self.catalog, placement)
-        if placement not in self._placed:
-            self._placed[placement] = Comparison(
-                self._survey, self.gravity, self._residuals, placement
-            )
-        return self._placed[placement]
+        That has the shape (galaxy, mode), and is for one standard deviation.
+        """
+        size, modes, _ = self._sized(self.data, sky_templates(self.model, self.survey.direction))
+        relation = calibration_templates(self.model, self.survey.catalog)
+        return size, np.c_[size.value * modes[: len(relation)], relation]

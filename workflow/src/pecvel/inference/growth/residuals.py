@@ -5,13 +5,15 @@ holds shot noise, the hidden Galactic plane and the pull of everything beyond th
 """
 
 import numpy as np
+from scipy.sparse import csr_array, vstack
 
 from pecvel.fields.gravity.grid import Gravity
 from pecvel.fields.gravity.reconstruction import radial_trend
-from pecvel.fields.wiener.operators import Operator, Sightlines, Stacked
+from pecvel.fields.wiener.operators import Sightlines, Stacked
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.solver import Data, Nuisance, Posterior
 from pecvel.indicators.checks import Array
+from pecvel.inference.covariance import PROBE_NORM, inverse_covariance
 from pecvel.mesh.dataset import AXES
 
 CELL = 11.0
@@ -36,21 +38,35 @@ class Residuals:
         self._variance = 1 / (information.values[seen] * np.prod(stride * gravity.spacing))
         self._trend = radial_trend(r[seen])
 
-    def weigh(
-        self, rows: Operator, variance: Array, free: Array, vector: Array, accuracy: float
-    ) -> Array:
-        """C⁻¹ `vector`, for data that read `rows` with independent noise of this `variance`.
+    def padded(self, columns: Array) -> csr_array:
+        """`columns` (galaxy, term) of the galaxies' data, as columns of a `posterior`'s rows."""
+        return vstack(
+            [csr_array(columns), csr_array((len(self._variance), columns.shape[1]))], "csr"
+        )
 
-        The columns of `free` have unknown amplitudes, so the result is orthogonal to them.
+    def posterior(self, data: Data, free: Array, tolerance: float) -> Posterior:
+        """Of the galaxies' `data`, whose rows come first, and of a density that measured nothing.
+
+        The columns of `free` have unknown amplitudes, so C⁻¹ of anything is orthogonal to them.
+        """
+        count, extra = len(data.values), len(self._variance)
+        own = data.marginalising(
+            free=Nuisance(free / np.sqrt((1 / data.variance) @ free**2), _FREE**2)
+        )
+        nuisances = {
+            key: Nuisance(self.padded(term[0]), term.width) for key, term in own.nuisances.items()
+        }
+        nuisances["trend"] = Nuisance(
+            np.pad(self._trend[0], [(count, 0), (0, 0)]), self._trend.width
+        )
+        values, noise = np.pad(data.values, (0, extra)), np.append(data.variance, self._variance)
+        both = Data(Stacked(data.operator, self._density), values, noise, nuisances)
+        return Posterior(self._prior, both, tolerance)
+
+    def weigh(self, data: Data, free: Array, vectors: Array, accuracy: float) -> Array:
+        """C⁻¹ times each column of `vectors`, for the covariance of the `posterior`'s galaxies.
+
         `accuracy` is relative to the size that the result would have without correlations.
         """
-        count, extra = len(vector), len(self._variance)
-        free = free / np.sqrt((1 / variance) @ free**2)
-        nuisances = {
-            "free": Nuisance(np.pad(free, [(0, extra), (0, 0)]), _FREE**2),
-            "trend": Nuisance(np.pad(self._trend[0], [(count, 0), (0, 0)]), self._trend.width),
-        }
-        values, noise = np.pad(vector, (0, extra)), np.append(variance, self._variance)
-        data = Data(Stacked(rows, self._density), values, noise, nuisances)
-        tolerance = accuracy * float(np.sqrt(vector**2 @ (1 / variance)))
-        return Posterior(self._prior, data, tolerance).mean.residual[:count] / variance
+        posterior = self.posterior(data, free, accuracy * PROBE_NORM)
+        return inverse_covariance(posterior, self.padded(vectors).toarray())[: len(vectors)]

@@ -7,10 +7,12 @@ import numpy as np
 import xarray as xr
 
 from pecvel.errors import InputError
+from pecvel.indicators.checks import Array
 from pecvel.inference.calibration.scale import hubble_scale
+from pecvel.inference.catalog_results import catalog_variables, flow_chances, sky_offset
 from pecvel.inference.growth.amplitude import growth_of
-from pecvel.inference.growth.comparison import Comparisons
 from pecvel.inference.growth.methods import METHODS
+from pecvel.inference.growth.sample import Comparisons
 from pecvel.inference.measures import with_error
 from pecvel.inference.widths import Measured
 from pecvel.mesh.dataset import AXES
@@ -43,33 +45,55 @@ def _or_unfitted(measure: Callable[..., Measured], *arguments: object) -> Measur
         return _UNFITTED
 
 
+def _external_flow(flow: Array, covariance: Array, shifts: Array) -> dict[str, xr.Variable]:
+    """Its covariance holds the pull of matter beyond the survey, so 0 is what ΛCDM expects."""
+    pairs, systematic = np.c_[flow, np.sqrt(np.diag(covariance))], shifts @ shifts.T
+    return {
+        **with_error("external_flow", ["component"], pairs, "km/s", "flow that the grid lacks"),
+        "external_flow_systematic_error": described(
+            "component", np.sqrt(np.diag(systematic)), "km/s", "its error from calibration"
+        ),
+        **flow_chances("external_flow", (), flow, covariance, systematic),
+    }
+
+
+def _goodness(comparisons: Comparisons, sky: Measured) -> dict[str, xr.Variable]:
+    """What is said of the catalogue, by the method that suits it."""
+    cleaned, one = comparisons.cleaned, comparisons[comparisons.method]
+    chi2 = np.sum(one.first_fit[2] ** 2 / one.data.variance) / one.survey.weight[one.inside].sum()
+    return catalog_variables(cleaned, comparisons.drift, chi2) | sky_offset(sky)
+
+
 def main_result(comparisons: Comparisons, method: str, smoothing: float) -> xr.Dataset:
-    """fσ8, β, the external flow, H0 and σ_v; and each galaxy's observed and predicted velocity."""
+    """fσ8, β, the external flow, H0 and the noise; and each galaxy's two velocities."""
     one, catalog, grid = comparisons[method], comparisons.catalog, comparisons.gravity.grid
-    fit = one.fit(method, smoothing)
+    fit, (sky, errors) = one.fit(method, smoothing), one.systematic()
     growth, beta = growth_of(fit.amplitude, grid)
-    terms, errors = one.free_terms(fit)
-    hubble = hubble_scale(catalog.attrs) * np.exp(-terms[3])
-    flow = np.c_[terms[:3], errors[:3]]
+    shift = Measured(fit.amplitude.value, float(np.linalg.norm(fit.weight @ errors)))
+    systematic = growth_of(shift, grid.assign(galaxy_sigma8_error=0))[0].error
+    terms, covariance, weights = one.free_terms(fit)
+    hubble = (
+        hubble_scale(catalog.attrs) * np.exp(-terms[3]) * np.array([1, covariance[3, 3] ** 0.5])
+    )
     variables = {
         **with_error("fsigma8", (), growth, "1", _FSIGMA8),
+        "fsigma8_systematic_error": described((), systematic, "1", "its error from calibration"),
         **with_error("beta", (), beta, "1", "growth rate over the galaxies' bias"),
-        **with_error("external_flow", ["component"], flow, "km/s", "flow that the grid lacks"),
-        **with_error("H0", (), (hubble, hubble * errors[3]), "km/s/Mpc", "zero point, as H0"),
-        **with_error("sigma_v", (), one.noise.sigma_v, "km/s", "motion about the prediction"),
-        "error_scale": described((), one.noise.error_scale, "1", "fitted over stated errors"),
+        **_external_flow(terms[:3], covariance[:3, :3], weights[:, :3].T @ errors),
+        **with_error("H0", (), hubble, "km/s/Mpc", "zero point, as H0"),
+        **_goodness(comparisons, sky),
         "galaxy_sigma8": grid["galaxy_sigma8"].variable,
         "galaxy_sigma8_error": grid["galaxy_sigma8_error"].variable,
     }
-    response = one.survey.response
-    observed = one.values - fit.free @ terms - fit.prediction + fit.amplitude.value * fit.gain
+    predicted = fit.amplitude.value * fit.gain
+    observed = one.data.values - fit.free @ terms - one.first_fit[1] - fit.prediction + predicted
     per_galaxy = {
         "observed_velocity": (observed, "measured velocity, less the fitted free terms"),
-        "observed_velocity_error": (np.sqrt(one.variance), "its independent error"),
-        "predicted_velocity": (fit.amplitude.value * fit.gain, "velocity for the fitted beta"),
+        "observed_velocity_error": (np.sqrt(one.data.variance), "its independent error"),
+        "predicted_velocity": (predicted, "velocity for the fitted beta"),
     }
     for name, (values, meaning) in per_galaxy.items():
-        variables[name] = described("galaxy", values / response, "km/s", meaning)
+        variables[name] = described("galaxy", values / one.survey.response, "km/s", meaning)
     variables |= {name: catalog[name].variable for name in ("id", "glon", "glat", "cz_cmb")}
     return xr.Dataset(variables, {"component": labels("component", AXES, "Galactic axis")})
 

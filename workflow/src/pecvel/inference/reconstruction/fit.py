@@ -1,4 +1,4 @@
-"""From a prepared catalogue to the posterior: σ_v, then the zero points, then the field."""
+"""From a prepared catalogue to the posterior: the noise, the zero points, and then the field."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
-from pecvel.catalogs.preparation import lacks_selection_correction
-from pecvel.catalogs.schema import DIMENSION, column
+from pecvel.catalogs.preparation import check_suited, suited_estimator
+from pecvel.catalogs.schema import DIMENSION, column, surveys_of
 from pecvel.cosmology.power import Spectrum
 from pecvel.errors import InputError
 from pecvel.fields.placements import crossover_distance
@@ -16,27 +16,30 @@ from pecvel.fields.wiener.sightlines import DensityField
 from pecvel.fields.wiener.solver import Solution
 from pecvel.fields.wiener.survey import survey_depth
 from pecvel.indicators.checks import Array
-from pecvel.inference.reconstruction import dispersion
-from pecvel.inference.reconstruction.problem import (
-    Problem,
-    converge,
-    with_survey_index,
-    zero_point_covariance,
-)
+from pecvel.inference.cleaning import Cleaned, Judged, clean
+from pecvel.inference.noise import Given
+from pecvel.inference.reconstruction.held_out import LeaveOneOut
+from pecvel.inference.reconstruction.problem import Problem, converge, zero_point_covariance
+from pecvel.inference.widths import Measured
+from pecvel.inference.zero_points import USUAL_SIZE, Drift, fit_size
 
 FEWEST_OBJECTS = 10
 COARSE_CELL = 16.0
 """[Mpc/h]. Zero points and bulk flows depend on long waves, which such cells give cheaply."""
+_NEAR, _FEWEST_NEAR = 60.0, 1000
+"""An object's weight for σ_v falls as s⁻⁴, so it needs fine cells only within this s [Mpc/h], if
+that holds this many."""
 _ON_MEASURED_DISTANCE = ("hybrid", "redshift", "distance")
 _SCALE_MISMATCH = 0.03
 
 
 @dataclass(frozen=True)
 class Method:
-    """How to fit: lengths are in Mpc/h, and `sigma_v` [km/s] is fitted if None."""
+    """How to fit; lengths are in Mpc/h. An `estimator` or `drift` of None is left to the data."""
 
-    estimator: str
-    sigma_v: float | None
+    estimator: str | None
+    given: Given
+    drift: float | None
     bias: float
     radius: float
     cell: float
@@ -45,12 +48,15 @@ class Method:
 
 @dataclass(frozen=True)
 class Fit:
-    """A converged `problem`, the names of its `surveys`, and the error of σ_v [km/s]."""
+    """A converged `problem` on the `cleaned` catalogue, and the size of the zero points' `drift`.
+
+    `coarse` has the data of the estimator that suits the catalogue, on coarse meshes.
+    """
 
     problem: Problem
-    coarse_prior: Prior
-    surveys: list[str]
-    sigma_v_error: float
+    coarse: Problem
+    cleaned: Cleaned
+    drift: Measured
 
     @property
     def mean(self) -> Solution:
@@ -59,27 +65,29 @@ class Fit:
 
     @cached_property
     def reference(self) -> Problem:
-        """The hybrid data: each object's own velocity and place, whatever made the field."""
-        if self.problem.estimator == "hybrid":
+        """The suited data: each object's own velocity and place, whatever made the field."""
+        if self.problem.estimator == self.coarse.estimator:
             return self.problem
-        return replace(self.problem, estimator="hybrid")
+        return replace(self.problem, estimator=self.coarse.estimator)
+
+    @cached_property
+    def coarse_problem(self) -> Problem:
+        """`problem` on the coarse meshes."""
+        if self.problem is self.reference:
+            return self.coarse
+        return replace(self.problem, prior=self.coarse.prior)
 
     @cached_property
     def offset_covariance(self) -> Array:
         """Of the zero points in ln d, of shape (survey, survey)."""
-        return zero_point_covariance(replace(self.problem, prior=self.coarse_prior))
+        return zero_point_covariance(self.coarse_problem)
 
 
-def _check(catalog: xr.Dataset, estimator: str) -> None:
-    if (count := catalog.sizes[DIMENSION]) < FEWEST_OBJECTS:
+def _check_count(count: int) -> None:
+    if count < FEWEST_OBJECTS:
         raise InputError(
             f"a map needs at least {FEWEST_OBJECTS} objects, and {count} are left after merging, "
             "cuts and outliers"
-        )
-    if estimator not in ("mean-distance", "modified") and lacks_selection_correction(catalog):
-        raise InputError(
-            f"the {estimator} estimator needs the selection S(d) of a forward relation, which "
-            "the catalogue does not give; use mean-distance or modified"
         )
 
 
@@ -95,8 +103,7 @@ def _depth(catalog: xr.Dataset, estimator: str, sigma_v: float) -> float:
 
 def _check_selection(problem: Problem, hybrid: Problem) -> None:
     """Refuse a P(r|d) under which the distance scale is not the one found at fixed redshift."""
-    found, wanted = (p.posterior.mean.nuisances["zero_point"] for p in (problem, hybrid))
-    gap = np.abs(found - wanted)
+    gap = np.abs(problem.mean_scale() - hybrid.mean_scale())
     if gap.max() > _SCALE_MISMATCH:
         error = np.sqrt(np.diag(zero_point_covariance(hybrid)))
         if np.any(gap > np.maximum(_SCALE_MISMATCH, 3 * error)):
@@ -114,31 +121,49 @@ def fit(
     method: Method,
     rng: np.random.Generator,
 ) -> Fit:
-    """The posterior of the field and the zero points, for a catalogue without wild outliers."""
-    _check(catalog, method.estimator)
-    catalog, surveys = with_survey_index(catalog)
+    """The posterior of the field and the zero points, for a prepared catalogue."""
+    suited = suited_estimator(catalog)
+    estimator = method.estimator or suited
+    check_suited(catalog, estimator)
+    sane = catalog.isel({DIMENSION: ~catalog["outlier"].values})
+    _check_count(sane.sizes[DIMENSION])
+    s, surveys = column(sane, "redshift_distance"), len(surveys_of(catalog)[0])
+    if suited == "mean-distance" and np.isinf(catalog.attrs["cz_max"]):
+        # A table seldom records its redshift cut, and P(r|d) must know where it ends.
+        catalog = catalog.assign_attrs(cz_max=float(column(sane, "cz_cmb").max()))
+    drift = Drift(surveys, s.max(), USUAL_SIZE if method.drift is None else method.drift)
+    edge = min(max(_NEAR, 1.01 * np.sort(s)[:_FEWEST_NEAR][-1]), method.radius)
+    leave_one_out, offsets = LeaveOneOut(sane, rng), np.zeros(surveys)
 
-    def prior(cell: float, sigma_v: float) -> Prior:
-        depth = _depth(catalog, method.estimator, sigma_v)
-        return Prior(power, growth_rate, method.radius, cell, depth)
+    def problem(sample: xr.Dataset, sigma_v: float, name: str, *mesh: float) -> Problem:
+        depth = max(_depth(sample, each, sigma_v) for each in (name, suited))
+        prior = Prior(power, growth_rate, mesh[0], mesh[1], depth)
+        return Problem(
+            sample, prior, name, sigma_v, offsets.copy(), drift, rng, method.bias, method.density
+        )
 
-    sigma_v, error = method.sigma_v or dispersion.USUAL, np.nan
-    coarse_cell, offsets = max(method.cell, COARSE_CELL), np.zeros(len(surveys))
-    # σ_v belongs to the galaxies and not to an estimator, so all share the hybrid's.
-    start = Problem(catalog, prior(coarse_cell, sigma_v), "hybrid", sigma_v, offsets, rng)
-    start = converge(start)
-    if method.sigma_v is None:
-        near = dispersion.nearby(replace(start, prior=prior(method.cell, sigma_v)))
-        sigma_v, error = dispersion.fit_dispersion(near, rng)
-    offsets, coarse = start.posterior.mean.nuisances["zero_point"], prior(coarse_cell, sigma_v)
-    problem = Problem(
-        catalog, coarse, method.estimator, sigma_v, offsets, rng, method.bias, method.density
+    def judge(sample: xr.Dataset, sigma_v: float) -> Judged:
+        judged, offsets[:] = leave_one_out(problem(sample, sigma_v, suited, edge, method.cell))
+        return judged
+
+    # The noise belongs to the galaxies and not to an estimator, so all share the suited one's.
+    flow_variance = Prior(power, growth_rate, edge, method.cell).velocity_variance()
+    cleaned = clean(catalog, method.given, flow_variance, judge)
+    _check_count(cleaned.catalog.sizes[DIMENSION])
+    data, size = (
+        (cleaned.catalog, cleaned.noise.sigma_v.value, estimator),
+        Measured(drift.size, np.nan),
     )
-    if method.estimator not in ("hybrid", "redshift"):
-        problem = converge(problem)
-    if method.estimator not in _ON_MEASURED_DISTANCE and catalog.attrs["relation"] == "inverse":
-        _check_selection(problem, start)
-    # The coarse solvers' directions are freed before the fine one keeps its own.
-    del start
-    problem = replace(problem, prior=prior(method.cell, sigma_v))
-    return Fit(converge(problem), coarse, surveys, error)
+    first = problem(*data, method.radius, max(method.cell, COARSE_CELL))
+    coarse = replace(first, estimator=suited)
+    if method.drift is None:
+        steady = replace(coarse, drift=replace(drift, size=0.0))
+        size = fit_size(steady.rough_posterior, steady.drift_templates).size
+        drift = replace(drift, size=size.value)
+    coarse = first = converge(replace(coarse, drift=drift))
+    if estimator not in (suited, "redshift"):
+        first = converge(replace(coarse, estimator=estimator))
+    if estimator not in _ON_MEASURED_DISTANCE and catalog.attrs["relation"] == "inverse":
+        _check_selection(first, coarse)
+    offsets = first.posterior.mean.nuisances["zero_point"]
+    return Fit(converge(problem(*data, method.radius, method.cell)), coarse, cleaned, size)

@@ -9,20 +9,24 @@ import numpy as np
 from pecvel.cosmology.frames import even_directions
 from pecvel.fields.wiener.operators import Mixed, Operator, Sightlines
 from pecvel.fields.wiener.prior import Prior
-from pecvel.fields.wiener.solver import Nuisance, Posterior
+from pecvel.fields.wiener.solver import Posterior
+from pecvel.fields.wiener.whitening import Nuisance, Whitening
 from pecvel.indicators.checks import Array
 from pecvel.inference.covariance import inverse_covariance
 
 _DIRECTIONS, _SHELLS = 600, 48
 
 
-def maximum_likelihood(uniform: Array, variance: Array, nuisance: Nuisance | None = None) -> Array:
-    """The weights of the least-squares flow for independent errors, with `nuisance` fitted too."""
-    extra = nuisance.templates * nuisance.width if nuisance else np.empty((len(uniform), 0))
-    design = np.hstack([uniform, extra])
-    weighted = design / variance[:, None]
-    prior = np.diag([0.0] * 3 + [1.0] * extra.shape[1])
-    return weighted @ np.linalg.inv(design.T @ weighted + prior)[:, :3]
+def maximum_likelihood(uniform: Array, variance: Array, **nuisances: Nuisance) -> Array:
+    """The weights of the least-squares flow for independent errors, with `nuisances` fitted too.
+
+    They are NaN if the rows do not span all three axes.
+    """
+    noise = Whitening(variance, nuisances)
+    weighted = noise.adjoint(noise.apply(uniform))
+    if np.linalg.cond(fisher := uniform.T @ weighted) > 1e10:
+        return np.full_like(uniform, np.nan)
+    return weighted @ np.linalg.inv(fisher)
 
 
 def ideal_survey(prior: Prior, radius: float) -> Operator:
@@ -52,16 +56,19 @@ def covariance_with(prior: Prior, rows: Operator, source: Operator, weights: Arr
     return np.stack(columns, axis=1)
 
 
-def minimum_variance(posterior: Posterior, uniform: Array, ideals: list[Operator]) -> list[Array]:
-    """For each ideal survey, the weights whose flow differs least from its own in the mean square.
+def wiener(posterior: Posterior, ideal: Operator) -> tuple[Array, Array]:
+    """The weights of the Wiener estimate of an `ideal` flow, and that estimate's covariance."""
+    cross = covariance_with(posterior.prior, posterior.data.operator, ideal, np.eye(3))
+    weights = inverse_covariance(posterior, cross)
+    return weights, (cross.T @ weights + weights.T @ cross) / 2
+
+
+def minimum_variance(posterior: Posterior, uniform: Array, filters: list[Array]) -> list[Array]:
+    """From each `wiener` weights, those that keep a uniform flow and differ least from the ideal.
 
     They are G⁻¹(Q + uniform·λ): G is the data's covariance, Q their covariance with the ideal
     flow, and λ the Lagrange multipliers that keep a uniform flow.
     """
-    constant, found = inverse_covariance(posterior, uniform), []
-    for ideal in ideals:
-        cross = covariance_with(posterior.prior, posterior.data.operator, ideal, np.eye(3))
-        wiener = inverse_covariance(posterior, cross)
-        missing = np.eye(3) - uniform.T @ wiener
-        found.append(wiener + constant @ np.linalg.solve(uniform.T @ constant, missing))
-    return found
+    constant = inverse_covariance(posterior, uniform)
+    keeping = constant @ np.linalg.inv(uniform.T @ constant)
+    return [weights + keeping @ (np.eye(3) - uniform.T @ weights) for weights in filters]

@@ -1,12 +1,13 @@
-"""One estimator on one catalogue, with a free zero point for each of its surveys."""
+"""One estimator on one catalogue, with a free and drifting zero point for each of its surveys."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import xarray as xr
+from scipy.sparse import csr_array, eye_array
 
-from pecvel.catalogs.schema import DIMENSION, column, surveys_of, variable
+from pecvel.catalogs.schema import DIMENSION, column, variable
 from pecvel.errors import InputError
 from pecvel.fields.wiener.model import Model
 from pecvel.fields.wiener.models import data_model
@@ -16,26 +17,19 @@ from pecvel.fields.wiener.solver import Data, Nuisance, Posterior, Solution
 from pecvel.fields.wiener.survey import Survey
 from pecvel.indicators.checks import Array
 from pecvel.inference.covariance import inverse_covariance
+from pecvel.inference.zero_points import ROUGH, ZERO_POINT_WIDTH, Drift
 
-ZERO_POINT_WIDTH = 0.3
-"""The prior width of a zero point in ln d: wide, but a survey of one neighbour stays finite."""
 CONVERGED = 0.003
 """A step in ln d so small that the filter's linear treatment of it is exact to 10⁻⁵."""
 _MOST_STEPS = 20
-
-
-def with_survey_index(catalog: xr.Dataset) -> tuple[xr.Dataset, list[str]]:
-    """The catalogue with each object's `survey_index` into the list of its surveys' names."""
-    names, index = surveys_of(catalog)
-    return catalog.assign(survey_index=(DIMENSION, index)), list(map(str, names))
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
     """The data of `estimator`, linearised about the zero points `offsets`.
 
-    An offset is the ln of the factor by which a survey's distances are too long. `catalog` comes
-    from `with_survey_index`, and `sigma_v` is in km/s.
+    An offset is the ln of the factor by which a survey's distances are too long, and its `drift`
+    scatters about that. `catalog` comes from `clean`, and `sigma_v` is in km/s.
     """
 
     catalog: xr.Dataset
@@ -43,6 +37,7 @@ class Problem:
     estimator: str
     sigma_v: float
     offsets: Array
+    drift: Drift
     rng: np.random.Generator
     bias: float = 1.0
     density: DensityField | None = None
@@ -67,16 +62,25 @@ class Problem:
         return data_model(self.estimator, self.survey, self.rng)
 
     @cached_property
-    def templates(self) -> Array:
+    def templates(self) -> csr_array:
         """The response [Mpc/h] of each row to each offset."""
-        member = self.catalog["survey_index"].values[:, None] == np.arange(len(self.offsets))
+        member = eye_array(len(self.offsets), format="csr")[self.catalog["survey_index"].values]
         return self.model.zero_points(member)
+
+    @cached_property
+    def drift_templates(self) -> csr_array:
+        """The response [Mpc/h] of each row to each shape of the drift."""
+        return self.drift.templates(self.model, self.catalog)
+
+    @cached_property
+    def drifting(self) -> Data:
+        """The data of `survey`, with the drift marginalised."""
+        return self.model.data.marginalising(drift=Nuisance(self.drift_templates, self.drift.size))
 
     @cached_property
     def data(self) -> Data:
         """The data whose nuisance term `zero_point` is the whole offset, not a step from it."""
-        data = self.model.data
-        data = replace(data, values=data.values + self.templates @ self.offsets)
+        data = replace(self.drifting, values=self.drifting.values + self.templates @ self.offsets)
         return data.marginalising(zero_point=Nuisance(self.templates, ZERO_POINT_WIDTH))
 
     @cached_property
@@ -84,10 +88,23 @@ class Problem:
         """Of the field and the offsets together."""
         return Posterior(self.prior, self.data)
 
+    @cached_property
+    def rough_posterior(self) -> Posterior:
+        """The same, solved only as well as variances need."""
+        return Posterior(self.prior, self.data, ROUGH)
+
+    def mean_scale(self) -> Array:
+        """By how much each survey's ln d is high, drift included, on average over its objects."""
+        found, survey = self.posterior.mean.nuisances, self.catalog["survey_index"].values
+        drift = self.drift.shapes(self.model.at, survey) @ found["drift"]
+        total, count = (np.bincount(survey, w, len(self.offsets)) for w in (drift, None))
+        return found["zero_point"] + total / np.maximum(count, 1)
+
     def residual(self, solution: Solution) -> Array:
         """What the field and zero points of any estimator leave of these data [Mpc/h]."""
         flow = self.data.operator.read(solution.field.meshes)
-        return self.data.values - flow - self.templates @ solution.nuisances["zero_point"]
+        scale = self.templates @ solution.nuisances["zero_point"]
+        return self.data.values - flow - scale - self.drift_templates @ solution.nuisances["drift"]
 
 
 def converge(problem: Problem) -> Problem:
@@ -104,8 +121,8 @@ def converge(problem: Problem) -> Problem:
 
 
 def zero_point_covariance(problem: Problem) -> Array:
-    """The posterior covariance of the offsets, from the noise and the unknown flow."""
-    fixed = Posterior(problem.prior, problem.model.data)
-    fisher = problem.templates.T @ inverse_covariance(fixed, problem.templates)
+    """The posterior covariance of the offsets, from the noise, the drift and the unknown flow."""
+    fixed, templates = Posterior(problem.prior, problem.drifting), problem.templates.toarray()
+    fisher = templates.T @ inverse_covariance(fixed, templates)
     precision = (fisher + fisher.T) / 2 + np.eye(len(fisher)) / ZERO_POINT_WIDTH**2
     return np.linalg.inv(precision).astype(float)

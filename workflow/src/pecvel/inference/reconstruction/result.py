@@ -4,11 +4,13 @@ import numpy as np
 import xarray as xr
 
 from pecvel.catalogs.schema import DIMENSION, LABELS, directions, variable
-from pecvel.cosmology.correlations import bulk_flow_rms, smoothed_velocity_rms
+from pecvel.cosmology.correlations import bulk_flow_rms, monopole_rms, smoothed_velocity_rms
 from pecvel.cosmology.frames import sky_angles, supergalactic_rotation
 from pecvel.indicators.checks import Array
+from pecvel.inference.catalog_results import Variables
+from pecvel.inference.cleaning import Cleaned
+from pecvel.inference.reconstruction.bulk import MATRIX
 from pecvel.inference.reconstruction.fit import Fit
-from pecvel.inference.reconstruction.statistics import MATRIX, Variables
 from pecvel.inference.reconstruction.views import PLANES, Views
 from pecvel.mesh.dataset import AXES
 from pecvel.progress import track
@@ -21,6 +23,8 @@ _VIEWS = {
     "slice_velocity": (("sg_component", *_SLICE), "km/s", "velocity on supergalactic planes"),
     "slice_density": (_SLICE, "1", "density on supergalactic planes"),
     "bulk_flow": (("radius", "component"), "km/s", "mean velocity in a sphere"),
+    "monopole": ("radius", "km/s", "mean radial velocity on a sphere"),
+    "drift": (("sample", "drift_distance"), "1", "excess of a survey's ln d over its zero point"),
     "flow_velocity": (DIMENSION, "km/s", "the unsmoothed field's radial velocity at the object"),
     "posterior_velocity": (DIMENSION, "km/s", "posterior radial velocity of the object"),
 }
@@ -78,6 +82,7 @@ def _coordinates(views: Views, axes: str) -> Variables:
         "sg_component": labels("sg_component", AXES, "supergalactic axis"),
         "plane": labels("plane", PLANES, "the coordinate that is zero on a slice"),
         "radius": described("radius", views.radii, "Mpc/h", "sphere's radius"),
+        "drift_distance": described("drift_distance", views.drift_distance, "Mpc/h", "distance"),
     }
 
 
@@ -89,18 +94,20 @@ def field_variables(
     mean, prior, reference = views(fit.mean), fit.problem.prior, fit.reference
     found = {name: described(d, mean[name], *rest) for name, (d, *rest) in _VIEWS.items()}
     expected = bulk_flow_rms(prior.power, prior.growth_rate, views.radii)
+    outflow = monopole_rms(prior.power, prior.growth_rate, views.radii)
     rms = smoothed_velocity_rms(prior.power, prior.growth_rate, smoothing)
     distance = views.distance(mean["posterior_velocity"])
     residual = reference.residual(fit.mean)
     observed = mean["flow_velocity"] + residual / reference.survey.response
     found |= {
         "bulk_flow_expected": described("radius", expected, "km/s", "LCDM rms of a component"),
+        "monopole_expected": described("radius", outflow, "km/s", "LCDM rms of monopole"),
         "velocity_expected": described((), rms, "km/s", "LCDM rms of a component of velocity"),
         "posterior_distance": described(DIMENSION, distance, "Mpc/h", "posterior true distance"),
         "observed_velocity": described(DIMENSION, observed, "km/s", "velocity from the modulus"),
         "residual": described(
             DIMENSION,
-            residual / np.sqrt(reference.data.variance),
+            residual / np.sqrt(reference.data.variance * reference.survey.weight),
             "1",
             "observed_velocity less flow_velocity, over the noise",
         ),
@@ -110,13 +117,15 @@ def field_variables(
     return found | _coordinates(views, axes)
 
 
-def with_objects(variables: Variables, catalog: xr.Dataset, fitted: np.ndarray) -> xr.Dataset:
-    """`variables` beside the catalogue's own columns. Objects that were not `fitted` get NaN."""
-    found = dict(variables)
+def with_objects(variables: Variables, catalog: xr.Dataset, cleaned: Cleaned) -> xr.Dataset:
+    """`variables` beside the catalogue's own columns. Outliers get NaN for all that is fitted."""
+    found, fitted = dict(variables), cleaned.kept
     for name, values in variables.items():
         if values.dims == (DIMENSION,):
             padded = np.full(len(fitted), np.nan)
             padded[fitted] = values.values
             found[name] = xr.Variable(DIMENSION, padded, values.attrs)
     copied = {name: variable(name, catalog[name].values) for name in _COPIED if name in catalog}
-    return xr.Dataset(found | copied)
+    chance = described(DIMENSION, 1 - cleaned.inlier_probability, "1", "chance of being an outlier")
+    flags = {"outlier": variable("outlier", ~fitted), "outlier_probability": chance}
+    return xr.Dataset(found | copied | flags)

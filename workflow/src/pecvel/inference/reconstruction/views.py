@@ -1,17 +1,18 @@
-"""What is read from a solution: the map, supergalactic slices, bulk flows and each object."""
+"""What is read from a solution: the map, supergalactic slices, flows, drifts and each object."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from pecvel.catalogs.schema import column
 from pecvel.cosmology.distances import comoving_distance
 from pecvel.fields.wiener.solver import Solution
 from pecvel.indicators.checks import Array
 from pecvel.inference.reconstruction.fit import Fit
-from pecvel.inference.reconstruction.statistics import distance_variance
 from pecvel.units import LIGHT
 
 PLANES = {"SGZ": (0, 1), "SGX": (1, 2), "SGY": (0, 2)}
 """The supergalactic axes across and up each slice, by the axis that is zero on it."""
+_DRIFT_STEPS = 61
 
 
 class Views:
@@ -33,7 +34,17 @@ class Views:
         self._points = np.concatenate([flat @ to_supergalactic[list(p)] for p in PLANES.values()])
         reference = fit.reference
         self._response = reference.survey.response
-        self._own = 1 - distance_variance(reference) / reference.data.variance
+        variance = reference.data.variance
+        self._motion = variance * reference.survey.weight - reference.model.distance_variance
+        self._own = self._motion / variance
+        self._drift_shapes = self._along_drift()
+
+    def _along_drift(self) -> csr_array:
+        """Of each survey in turn, at each `drift_distance` [Mpc/h]."""
+        drift = self._fit.problem.drift
+        self.drift_distance = np.linspace(0, drift.reach, _DRIFT_STEPS)
+        survey = np.repeat(np.arange(drift.surveys), _DRIFT_STEPS)
+        return drift.shapes(np.tile(self.drift_distance, drift.surveys), survey)
 
     def __call__(self, solution: Solution) -> dict[str, np.ndarray]:
         smooth = solution.field.smoothed(self._smoothing)
@@ -42,12 +53,15 @@ class Views:
         flow = reference.data.operator.read(solution.field.meshes)
         # An object's residual is shared between its own motion and its distance error.
         motion = flow + self._own * reference.residual(solution)
+        bulk_flow, monopole = solution.field.sphere_flows(self.radii)
         return {
             "velocity": velocity,
             "density": density,
             "slice_velocity": self._on_slices(self._rotation @ smooth.velocity(self._points).T),
             "slice_density": self._on_slices(smooth.density(self._points)),
-            "bulk_flow": solution.field.bulk_flow(self.radii),
+            "bulk_flow": bulk_flow,
+            "monopole": monopole,
+            "drift": (self._drift_shapes @ solution.nuisances["drift"]).reshape(-1, _DRIFT_STEPS),
             "flow_velocity": flow / self._response,
             "posterior_velocity": motion / self._response,
         }
@@ -61,7 +75,7 @@ class Views:
 
     def own_variance(self) -> Array:
         """Of each object's velocity [(km/s)²], were the field known."""
-        return self._own * distance_variance(self._fit.reference) / self._response**2
+        return self._motion * (1 - self._own) / self._response**2
 
     def distance(self, velocity: Array) -> Array:
         """The comoving distance [Mpc/h] that each object's redshift and `velocity` [km/s] imply.

@@ -1,0 +1,145 @@
+"""A catalogue's noise, fitted in turn with whatever predicts its velocities."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+from scipy.sparse import diags_array, eye_array
+
+from pecvel.catalogs.preparation import hubble_residuals, suited_estimator
+from pecvel.catalogs.schema import DIMENSION, column, surveys_of, variable
+from pecvel.errors import unconverged
+from pecvel.fields.wiener.model import Model
+from pecvel.fields.wiener.survey import Survey
+from pecvel.indicators.checks import Array
+from pecvel.inference.noise import LEFT_OUT, Given, Noise, Scatter, fit_noise
+from pecvel.inference.zero_points import ZERO_POINT_WIDTH
+
+LOCAL = 10.0
+"""[Mpc/h]. Objects this near would decide σ_v, though they show one region, which need not be
+typical. Ours is unusually cold."""
+_FEWEST_LOCAL = 20
+_MOST_ROUNDS, _UNDAMPED = 12, 3
+_SETTLED = 0.5
+"""Standard errors."""
+_LEAST_WEIGHT = 1e-3
+
+
+class Cleaned(NamedTuple):
+    """The `catalog` to fit, which has the rows `kept`; and every row's `inlier_probability`.
+
+    Its errors have the factors of `noise`, and its `survey_index` points into `surveys`. Objects
+    within `LOCAL` have the σ_v of `local`, unless that is None.
+    """
+
+    catalog: xr.Dataset
+    kept: np.ndarray
+    inlier_probability: Array
+    noise: Noise
+    local: Noise | None
+    surveys: list[str]
+
+
+class Judged(NamedTuple):
+    """What a prediction leaves of the data of `model`, and that prediction's `variance`."""
+
+    survey: Survey
+    model: Model
+    residual: Array
+    variance: Array | float = 0.0
+
+
+class _State(NamedTuple):
+    """The noise, each object's chance of being normal, and the neighbours' own noise, if any."""
+
+    noise: Noise
+    inlier: Array
+    local: Noise | None
+
+    def applied(self, catalog: xr.Dataset, neighbour: np.ndarray) -> xr.Dataset:
+        scale = self.noise.error_scale[0][catalog["survey_index"].values]
+        d, corrected = column(catalog, "distance"), column(catalog, "corrected_distance")
+        colder = (self.local or self.noise).sigma_v.value / self.noise.sigma_v.value
+        return catalog.assign(
+            sigma_ln=variable("sigma_ln", scale * column(catalog, "sigma_ln")),
+            # Every correction to ln d is proportional to the variance.
+            corrected_distance=variable("corrected_distance", d * (corrected / d) ** scale**2),
+            inlier_probability=(DIMENSION, np.maximum(self.inlier, _LEAST_WEIGHT)),
+            motion_scale=(DIMENSION, np.where(neighbour, colder, 1)),
+        )
+
+
+def _scatter(judged: Judged, noise: Noise, at_redshift: bool) -> Scatter:
+    survey, model, residual, unknown = judged
+    index, own = survey.catalog["survey_index"].values, model.distance_variance
+    s, reach = column(survey.catalog, "redshift_distance"), model.leverage
+    if at_redshift:
+        # A modulus that is far too small must not make its own error look small.
+        reach = np.maximum(reach, s)
+    else:
+        # At a fixed d the datum is skewed, as r is lognormal. This logarithm makes it normal.
+        total = own + survey.motion_variance + unknown
+        length = model.at * (total / own) ** 2
+        residual = length * np.log(np.maximum(1 + residual / length, 0.05)) + total / length / 2
+    stated = np.sqrt(own) / noise.error_scale[0][index]
+    return Scatter(residual, stated, survey.response, -reach, index, unknown)
+
+
+def _refitted(scatter: Scatter, noise: Noise, given: Given, neighbour: np.ndarray) -> _State:
+    """Zero points are free once more, since outliers may have moved them."""
+    member = eye_array(len(noise.error_scale[0]), format="csr")[scatter.survey]
+    terms = diags_array(ZERO_POINT_WIDTH * scatter.per_log) @ member
+    noise, offsets = fit_noise(scatter.only(~neighbour), noise, given, terms[~neighbour])
+    left = scatter._replace(residual=scatter.residual - terms @ offsets)
+    inlier, local = noise.inlier_probability(left), None
+    if neighbour.any():
+        near = left.only(neighbour)
+        near = near._replace(
+            error=near.error * noise.error_scale[0][near.survey], survey=0 * near.survey
+        )
+        local = fit_noise(near, Noise.usual(), Given(None, 1, noise.outlier_share.value))[0]
+        inlier[neighbour] = local.inlier_probability(near)
+    return _State(noise, inlier, local)
+
+
+def _neighbours(catalog: xr.Dataset, given: Given) -> np.ndarray:
+    """The objects whose σ_v is fitted apart from the others'."""
+    near = np.maximum(*(column(catalog, n) for n in ("redshift_distance", "distance"))) < LOCAL
+    return near & (given.sigma_v is None and min(near.sum(), (~near).sum()) >= _FEWEST_LOCAL)
+
+
+def clean(
+    catalog: xr.Dataset,
+    given: Given,
+    flow_variance: float,
+    judge: Callable[[xr.Dataset, float], Judged],
+) -> Cleaned:
+    """The noise of a prepared catalogue, about the prediction that `judge` makes.
+
+    `judge` gets the catalogue as the noise so far corrects it, and σ_v [km/s]. The first round, and
+    objects that `prepare` flagged, have only the Hubble flow, about which velocities have the
+    `flow_variance` [(km/s)²].
+    """
+    names, index = surveys_of(catalog)
+    catalog, sane = catalog.assign(survey_index=(DIMENSION, index)), ~catalog["outlier"].values
+    neighbour, at_redshift = _neighbours(catalog, given), suited_estimator(catalog) == "hybrid"
+    residual, per_log, per_speed = hubble_residuals(catalog)
+    error = per_log * column(catalog, "sigma_ln")
+    scatter = Scatter(residual, error, per_speed, -per_log, index, flow_variance * per_speed**2)
+    state = _refitted(scatter, Noise.usual(len(names)), given, neighbour)
+    for step in range(_MOST_ROUNDS):
+        sample, before = state.applied(catalog, neighbour).isel({DIMENSION: sane}), state.noise
+        judged = _scatter(judge(sample, before.sigma_v.value), before, at_redshift)
+        for whole, part in zip(scatter, judged, strict=True):
+            np.asarray(whole)[sane] = part
+        noise, inlier, local = state = _refitted(scatter, before, given, neighbour)
+        change = noise.parameters - before.parameters
+        if not np.any(abs(change) > np.maximum(_SETTLED * noise.errors, 0.01)):
+            kept = sane & (inlier >= LEFT_OUT)
+            sample = state.applied(catalog, neighbour).isel({DIMENSION: kept})
+            return Cleaned(sample, kept, inlier, noise, local, list(map(str, names)))
+        # Objects change sides of the hybrid's crossover, which can make the rounds alternate.
+        if step >= _UNDAMPED:
+            state = state._replace(noise=Noise(noise.parameters - change / 2, noise.errors))
+    raise unconverged("the distance errors")
