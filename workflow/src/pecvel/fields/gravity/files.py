@@ -11,19 +11,16 @@ from scipy import fft
 from pecvel import storage
 from pecvel.catalogs.reading.formats import is_netcdf
 from pecvel.errors import InputError
-from pecvel.fields.gravity.grid import gravity_dataset
+from pecvel.fields.gravity.grid import check_frame, check_shape, gravity_dataset
 from pecvel.indicators.checks import Array
 from pecvel.mesh.dataset import AXES
 from pecvel.mesh.grid import Real
 from pecvel.units import HUBBLE
 
-SIDES = (8, 320)
-"""The fewest and most nodes along an axis."""
 _BETA = 0.5
 """A typical value, so that the fit starts near its answer."""
 _NOISE_POWER = 1000.0
 """In (Mpc/h)³, for a grid whose own is not given."""
-_UNITS = ("", "mpc/h", "h-1mpc", "h^-1mpc", "mpch-1")
 
 Axes = Sequence[Array] | None
 
@@ -50,13 +47,19 @@ def read_gravity(
                         raise InputError("it states its own cell, reach, noise and galaxy_sigma8")
                     return stored.load()
                 density, axes = _netcdf(stored)
+        elif file.suffix.lower() == ".npy":
+            density, axes = np.load(file, mmap_mode="r"), None
         else:
-            density, axes = _npy(file) if file.suffix.lower() == ".npy" else _fits(file)
+            # Imported here because astropy.wcs takes half a second.
+            from pecvel.fields.gravity.fits_grid import read_fits_grid
+
+            density, axes = read_fits_grid(file)
         axes = _checked(density, axes, cell)
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     except (OSError, ValueError, EOFError, TypeError) as error:
-        raise InputError(f"cannot read {file} as a NetCDF, FITS or .npy grid: {error}") from None
+        reason = " ".join(str(error).split())
+        raise InputError(f"cannot read {file} as a NetCDF, FITS or .npy grid: {reason}") from None
     x, y, z = np.ix_(*axes)
     known = np.sqrt(x**2 + y**2 + z**2) <= (reach or np.inf)
     density = np.where(known, density, 0).astype(np.float32)
@@ -81,19 +84,12 @@ def linear_velocity(density: Real, spacing: Sequence[float], beta: float) -> Rea
     return HUBBLE * beta * np.stack(list(parts))
 
 
-def _check_frame(units: Sequence[str], frame: str) -> None:
-    if any(unit.lower().replace(" ", "") not in _UNITS for unit in units):
-        raise InputError(f"its coordinates must be in Mpc/h, not {', '.join(sorted(set(units)))}")
-    if frame.lower() != "galactic":
-        raise InputError(f"its axes must be Galactic, not {frame}")
-
-
 def _netcdf(stored: xr.Dataset) -> tuple[Real, Axes]:
     if "density" not in stored or set(stored["density"].dims) != set(AXES):
         raise InputError("it has no variable density(x, y, z)")
     density = stored["density"].transpose(*AXES)
-    _check_shape(density.shape)
-    _check_frame(
+    check_shape(density.shape)
+    check_frame(
         [stored[x].attrs.get("units", "") for x in AXES], stored.attrs.get("axes", "galactic")
     )
     if not all(x in stored.coords for x in AXES):
@@ -102,40 +98,9 @@ def _netcdf(stored: xr.Dataset) -> tuple[Real, Axes]:
     return density.values, [density[x].values.astype(float) for x in AXES]
 
 
-def _npy(file: Path) -> tuple[Real, Axes]:
-    return np.load(file, mmap_mode="r"), None
-
-
-def _fits(file: Path) -> tuple[Real, Axes]:
-    from astropy.io import fits
-
-    with fits.open(file) as parts:
-        image = next((part for part in parts if part.header.get("NAXIS") == 3), None)
-        if image is None:
-            raise InputError("it has no three-dimensional image")
-        header = image.header
-        _check_shape(image.shape)
-        # FITS counts its axes from the fastest, and its pixels from 1.
-        density, numbers = np.array(image.data.T, np.float32), (1, 2, 3)
-    turned = any(str(header.get(f"CTYPE{i}", "")).upper().startswith("SG") for i in numbers)
-    frame = "supergalactic" if turned else "galactic"
-    _check_frame([header.get(f"CUNIT{i}", "") for i in numbers], frame)
-    if not all(f"{key}{i}" in header for key in ("CDELT", "CRPIX") for i in numbers):
-        return density, None
-    return density, [
-        header.get(f"CRVAL{i}", 0) + (np.arange(n) + 1 - header[f"CRPIX{i}"]) * header[f"CDELT{i}"]
-        for i, n in zip(numbers, density.shape, strict=True)
-    ]
-
-
-def _check_shape(shape: Sequence[int]) -> None:
-    if len(shape) != 3 or not SIDES[0] <= min(shape) <= max(shape) <= SIDES[1]:
-        raise InputError(f"it needs three axes of {SIDES[0]} to {SIDES[1]} nodes, not {shape}")
-
-
 def _checked(density: Real, axes: Axes, cell: float | None) -> Sequence[Array]:
     """The node coordinates [Mpc/h] of a grid that is fit for use."""
-    _check_shape(density.shape)
+    check_shape(density.shape)
     if axes is not None and cell:
         raise InputError("it states its own geometry; leave out --grid-cell")
     if axes is None:

@@ -14,8 +14,25 @@ from pecvel.mesh.dataset import AXES
 from pecvel.mesh.grid import Real
 from pecvel.storage import described, labels
 
+SIDES = (8, 320)
+"""The fewest and most nodes along an axis."""
+_UNITS = ("", "mpc/h", "mpc/littleh", "h-1mpc", "h^-1mpc", "mpch-1", "mpclittleh-1")
 _EMPTIEST = 0.1
 """The lowest density over the mean. A linear map can go negative in voids."""
+
+
+def check_frame(units: Sequence[str], frame: str) -> None:
+    """Refuse coordinates that are not Galactic and in Mpc/h."""
+    if any(unit.lower().replace(" ", "") not in _UNITS for unit in units):
+        raise InputError(f"its coordinates must be in Mpc/h, not {', '.join(sorted(set(units)))}")
+    if frame.lower() != "galactic":
+        raise InputError(f"its axes must be Galactic, not {frame}")
+
+
+def check_shape(shape: Sequence[int]) -> None:
+    """Refuse a cube that is too small or too large, before it is loaded."""
+    if len(shape) != 3 or not SIDES[0] <= min(shape) <= max(shape) <= SIDES[1]:
+        raise InputError(f"it needs three axes of {SIDES[0]} to {SIDES[1]} nodes, not {shape}")
 
 
 def gravity_dataset(
