@@ -1,5 +1,6 @@
 """The galaxies' bias, from their redshift-space power on linear scales."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,17 +18,20 @@ BAND = (0.02, 0.14)
 """Wavenumbers [h/Mpc]. Longer waves depend on the mean density, and shorter are not linear."""
 _MESH, _PADDING = 64, 2.5
 _PLAUSIBLE_BIAS = (0.2, 6.0)
+_DIMMING_STEP = 0.1
+"""In its logarithm. Skies whose limits differ by under 0.2 mag show much the same galaxies."""
 
 
 class Clustering(NamedTuple):
     """The mean galaxy's linear `bias` against the assumed spectrum, and its `error`.
 
-    `by_shell` is the bias in each shell of cells: farther galaxies are brighter, and cluster more.
+    `at` gives the bias of the galaxies seen at a distance [Mpc/h] times the sky's dimming: farther
+    ones are brighter, and cluster more.
     """
 
     bias: float
     error: float
-    by_shell: Array
+    at: Callable[[Array], Array]
 
 
 class _Mesh:
@@ -35,10 +39,10 @@ class _Mesh:
 
     def __init__(self, counts: Counts) -> None:
         self.grid = Grid(_MESH, _PADDING * counts.cells.edges[-1])
-        centres = counts.cells.direction * counts.cells.distance[:, None]
+        centres = counts.view.direction * counts.cells.distance[:, None]
         self.weight = counts.weight[counts.cell]
         self.modes = self._modes(counts.position, self.weight)
-        self.modes -= self._modes(centres, counts.weight * counts.expected)
+        self.modes -= self._modes(centres, counts.weight * counts.view.expected)
         self.k = np.sqrt(self.grid.k_squared())
         self.band = (BAND[0] < self.k) & (self.k < BAND[1])
 
@@ -61,9 +65,9 @@ def measure_clustering(
     The power is damped by all displacements along the line of sight: the linear flow's, and the
     random `dispersion` [Mpc/h].
     """
-    mesh, shell = _Mesh(counts), counts.cells.shell
+    mesh, view, observed = _Mesh(counts), counts.view, counts.observed
     relative = _luminosity_trend(counts, mesh)
-    mass = counts.weight * counts.expected * relative[shell]
+    mass = counts.weight * view.expected * relative(counts.cells.distance * view.dimming)
     seen = counts.cells.on_cube(mass / counts.cells.volume, mesh.grid.nodes() - mesh.grid.box / 2)
     window = to_real(abs(to_fourier(seen) * mesh.grid.box**3) ** 2 + 0j)
     # The mean of μ² over the angle, weighted by Kaiser's factor, is near 0.45.
@@ -81,41 +85,58 @@ def measure_clustering(
             "the redshift survey is not clustered as galaxies are (its bias is outside "
             f"{_PLAUSIBLE_BIAS[0]:g} to {_PLAUSIBLE_BIAS[1]:g}); check its columns"
         )
+    # Brent's method raises an error unless it converges, which it must within this bracket.
     bias = brentq(excess, *_PLAUSIBLE_BIAS)
     # Gaussian variance: the local power, signal and shot noise, squared and summed over volume.
-    signal = (mass / counts.cells.volume) ** 2
-    noise = counts.weight**2 * counts.expected / counts.cells.volume
+    size = view.volume[observed]
+    signal = (mass[observed] / size) ** 2
+    noise = (counts.weight**2 * view.expected)[observed] / size
     local = signal + noise * mesh.band_mean(1 / np.where(mesh.band, linear, 1)) / measured
-    volume = (signal @ counts.cells.volume) ** 2 / (local**2 @ counts.cells.volume)
+    volume = (signal @ size) ** 2 / (local**2 @ size)
     modes = volume * (BAND[1] ** 3 - BAND[0] ** 3) / (6 * np.pi**2)
     total = bias + growth_rate / 3
-    return Clustering(bias, total / np.sqrt(2 * modes), total * relative - growth_rate / 3)
+    return Clustering(
+        bias, total / np.sqrt(2 * modes), lambda r: total * relative(r) - growth_rate / 3
+    )
 
 
-def _luminosity_trend(counts: Counts, mesh: _Mesh) -> Array:
-    """Each shell's clustering amplitude over the mean galaxy's, as 1 + c (L̄ − 1).
+def _luminosity_trend(counts: Counts, mesh: _Mesh) -> Callable[[Array], Array]:
+    """The clustering amplitude over the mean galaxy's, 1 + c (L̄ − 1), by dimmed distance [Mpc/h].
 
-    c comes from how the density around a galaxy depends on its luminosity L within one shell.
-    Bright and faint galaxies there trace the same structures, so cosmic variance cancels.
+    c comes from how the density around a galaxy depends on its luminosity L within one shell and
+    one depth of sky. Bright and faint galaxies there trace the same structures, so cosmic variance
+    cancels.
     """
     kernel = mesh.band * mesh.grid.cloud_window() ** -1
     nodes = (counts.position.T + mesh.grid.box / 2) / mesh.grid.spacing
     around = map_coordinates(to_real(mesh.modes * kernel), nodes, order=1)
     around = around - mesh.weight * np.sum(mesh.band * mesh.grid.multiplicity())
-    shell, shells = counts.cells.shell[counts.cell], len(counts.cells.radii)
-    number = np.maximum(np.bincount(shell, minlength=shells), 1)
-
-    def mean(values: Array) -> Array:
-        return np.bincount(shell, values, shells) / number
+    shell, dimming = counts.cells.shell[counts.cell], counts.view.dimming[counts.cell]
+    stratum = np.rint(np.log(dimming) / _DIMMING_STEP) * len(counts.cells.radii) + shell
 
     # A few redshifts or magnitudes are wrong, and give absurd luminosities.
     luminosity = np.minimum(counts.luminosity, np.quantile(counts.luminosity, 0.998))
-    typical, level = mean(luminosity), mean(around)
-    variance = mean((around - level[shell]) ** 2) + 1e-6 * around.var()
+    typical, level = _mean_by(stratum, luminosity), _mean_by(stratum, around)
+    # A stratum may hold too few galaxies to give a variance.
+    variance = _mean_by(shell, (around - level) ** 2) + 1e-6 * around.var()
 
     def misfit(c: float) -> float:
-        ratio = (1 + c * (luminosity - 1)) / np.maximum(1 + c * (typical - 1), 0.1)[shell]
-        return np.sum((around - level[shell] * ratio) ** 2 / variance[shell])
+        ratio = (1 + c * (luminosity - 1)) / np.maximum(1 + c * (typical - 1), 0.1)
+        return np.sum((around - level * ratio) ** 2 / variance)
 
-    c = minimize_scalar(misfit, bounds=(-0.1, 0.6), method="bounded").x
-    return np.maximum(1 + c * (typical - 1), 0.5)
+    fit = minimize_scalar(misfit, bounds=(-0.1, 0.6), method="bounded")
+    if not fit.success:
+        raise InputError(
+            "the fit of the redshift survey's luminosity bias did not converge; check its columns"
+        )
+    dimmed = counts.cells.distance[counts.cell] * dimming
+    step = np.digitize(dimmed, counts.cells.edges)
+    first = np.unique(step, return_index=True)[1]
+    r, mean = (_mean_by(step, values)[first] for values in (dimmed, luminosity))
+    return lambda at: np.maximum(1 + fit.x * (np.interp(at, r, mean) - 1), 0.5)
+
+
+def _mean_by(key: np.ndarray, values: Array) -> Array:
+    """For each of `values`, the mean of those with its `key`."""
+    index = np.unique(key, return_inverse=True)[1]
+    return (np.bincount(index, values) / np.bincount(index))[index]

@@ -1,43 +1,75 @@
 """A flux-limited redshift survey as counts in cells, beside those of a uniform universe."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from pecvel.catalogs.merging import identify
-from pecvel.catalogs.schema import column, directions
+from pecvel.catalogs.merging import group_redshift
+from pecvel.catalogs.schema import column, directions, heliocentric_stretch
 from pecvel.cosmology.distances import comoving_distance, cosmological_cz
+from pecvel.cosmology.frames import even_directions, sky_angles
 from pecvel.errors import InputError
 from pecvel.fields.gravity.cells import Cells
+from pecvel.fields.gravity.footprint import FEWEST_GALAXIES, Footprint, find_footprint
+from pecvel.fields.gravity.healpix_files import SkyMap
+from pecvel.fields.gravity.pixels import pixel_of
 from pecvel.indicators.checks import Array
+from pecvel.indicators.lognormal import LN_PER_MAG
 from pecvel.indicators.smooth_selection import smooth_selection
 from pecvel.units import LIGHT
 
-FEWEST_GALAXIES = 2000
 SHALLOWEST = 60.0
 """[Mpc/h]. A smaller volume has no linear scales from which to measure the clustering."""
-_BULGE = 30.0
-"""Within this longitude [degrees] of the Galactic centre, the hidden band may be wider."""
 _TYPICAL_POWER = 5000.0
 """[(Mpc/h)³], in the weights of Feldman, Kaiser & Peacock."""
+_RAYS = 150_000
+"""Directions along which the cells are sampled: about 40 to the narrowest, at the default size."""
+_SLIVER = 0.1
+"""A cell with less of its volume observed is left out."""
+
+Density = Callable[[Array, Array | float], Array]
+"""Galaxies [(h/Mpc)³] at a distance [Mpc/h], in complete sky of a given `dimming`."""
+
+
+@dataclass(frozen=True)
+class View:
+    """What a survey sees of each cell.
+
+    That is a `volume` [(Mpc/h)³], in which a uniform universe has `expected` galaxies, centred on
+    `direction`. Both are 0 in a hidden cell. `dimming` is 1 at the survey's faintest limit, and
+    elsewhere the factor in distance that would lose as many galaxies as the brighter limit does.
+    """
+
+    volume: Array
+    expected: Array
+    direction: Array
+    dimming: Array
 
 
 @dataclass(frozen=True)
 class Counts:
-    """Which `cells` are `observed`, and the `mean_density` [(h/Mpc)³] of galaxies at a distance.
+    """The `cells`, the `view` of them through the `footprint`, and the galaxies' `mean_density`.
 
     Each galaxy has its `cell`, redshift-space `position` [Mpc/h] and relative `luminosity`.
+    `left_out` counts the others, by reason.
     """
 
     cells: Cells
-    observed: NDArray[np.bool_]
-    mean_density: Callable[[Array], Array]
+    footprint: Footprint
+    view: View
+    mean_density: Density
     cell: NDArray[np.intp]
     position: Array
     luminosity: Array
+    left_out: dict[str, int]
+
+    @property
+    def observed(self) -> NDArray[np.bool_]:
+        """Which cells hold data."""
+        return self.view.volume > 0
 
     @property
     def number(self) -> Array:
@@ -45,14 +77,13 @@ class Counts:
         return np.bincount(self.cell, minlength=len(self.cells)).astype(float)
 
     @property
-    def expected(self) -> Array:
-        """Galaxies in each cell of a uniform universe; 0 where it is hidden."""
-        return self.observed * self.cells.volume * self.mean_density(self.cells.distance)
-
-    @property
     def weight(self) -> Array:
         """The weight of a galaxy in each cell that best measures large-scale power."""
-        return 1 / (1 + _TYPICAL_POWER * self.mean_density(self.cells.distance))
+        return _weight(self.view)
+
+
+def _weight(view: View) -> Array:
+    return 1 / (1 + _TYPICAL_POWER * view.expected / np.maximum(view.volume, 1e-9))
 
 
 def sharp_limit(mag: Array, given: float | None) -> float:
@@ -68,26 +99,63 @@ def sharp_limit(mag: Array, given: float | None) -> float:
     return limit
 
 
-def _complete(survey: xr.Dataset, mag_limit: float | None) -> tuple[xr.Dataset, Array, float]:
-    """The receding galaxies within the magnitude limit, their groups' cz [km/s], and the limit."""
-    if "mag" not in survey:
-        raise InputError("the redshift survey has no magnitudes; name them with mag=NAME")
-    group, cz = identify(survey)[1], column(survey, "cz_cmb")
-    cz = (np.bincount(group, cz) / np.bincount(group))[group]
-    mag_limit = sharp_limit(column(survey, "mag"), mag_limit)
-    keep = (column(survey, "mag") <= mag_limit) & (cz > 0)
-    return survey.isel(galaxy=keep), cz[keep], mag_limit
-
-
 def count_survey(
-    survey: xr.Dataset, omega_m: float, radius: float, width: float, mag_limit: float | None = None
+    survey: xr.Dataset,
+    omega_m: float,
+    radius: float,
+    width: float,
+    mag_limit: float | None = None,
+    mask: SkyMap | None = None,
+    depth: SkyMap | None = None,
 ) -> Counts:
     """The galaxies within `radius`, or the survey's own depth, in cells of `width` [Mpc/h].
 
-    Members of a group take its mean redshift. The hidden Galactic plane is read off the catalogue.
+    Members of a group take its redshift. The last three arguments go to `find_footprint`.
     """
-    survey, cz, mag_limit = _complete(survey, mag_limit)
-    s, mag = comoving_distance(cz, omega_m), column(survey, "mag")
+    if "mag" not in survey:
+        raise InputError("the redshift survey has no magnitudes; name them with mag=NAME")
+    toward, mag, cz = directions(survey), column(survey, "mag"), group_redshift(survey)
+    footprint, covered = find_footprint(toward, mag, mag_limit, mask, depth)
+    limit, s = footprint.limit[pixel_of(toward)], comoving_distance(cz, omega_m)
+    complete = covered & (mag <= limit) & (cz > 0)
+    cells = Cells(width, _reach(s[complete], radius), footprint.latitude)
+
+    # A brighter limit acts as a greater distance, so one selection function serves all the sky.
+    distance = s * heliocentric_stretch(survey)
+    near = complete & (s < cells.edges[-1])
+    dimming = _dimming(footprint, limit[near])
+    farthest = distance[near].max() * dimming.max()
+    selection = smooth_selection(distance[near] * dimming, (mag - limit)[near], 0.0, farthest)
+
+    def shape(r: Array, dimming: Array | float) -> Array:
+        return selection(dimming * r * (1 + cosmological_cz(r, omega_m) / LIGHT))
+
+    view = _view(cells, footprint, shape)
+    cell = cells.locate(column(survey, "glon"), column(survey, "glat"), s)
+    used = complete & (cell >= 0) & (view.volume[cell] > 0)
+    tilt = _tilt(cells, view, cell[used])
+    luminosity = (distance**2 * 10 ** (-0.4 * mag))[used]
+    too_faint, out_of_range = covered & (mag > limit), covered & (mag <= limit) & (cell < 0)
+    return Counts(
+        cells,
+        footprint,
+        replace(view, expected=view.expected * tilt(cells.distance)),
+        lambda r, dimming: shape(r, dimming) * tilt(r),
+        cell[used],
+        (toward * s[:, None])[used],
+        luminosity / luminosity.mean(),
+        {
+            "outside the footprint": int(np.sum(~(used | too_faint | out_of_range))),
+            "fainter than the limit": int(too_faint.sum()),
+            f"not within {cells.edges[0]:.0f} to {cells.edges[-1]:.0f} Mpc/h": int(
+                out_of_range.sum()
+            ),
+        },
+    )
+
+
+def _reach(s: Array, radius: float) -> float:
+    """The distance [Mpc/h] to which galaxies at `s` can map gravity, which is `radius` at most."""
     if np.sum(s < radius) < FEWEST_GALAXIES:
         raise InputError(
             f"the redshift survey has {np.sum(s < radius)} galaxies within {radius:g} Mpc/h, too "
@@ -96,67 +164,54 @@ def count_survey(
     radius = min(radius, float(np.quantile(s, 0.99)))
     if radius < SHALLOWEST:
         raise InputError(f"the redshift survey must reach {SHALLOWEST:g} Mpc/h, not {radius:.0f}")
-    glon, glat = column(survey, "glon"), column(survey, "glat")
-    cells = Cells(width, radius, float(abs(glat).min()))
-    _check_sky(glon, glat)
-    observed = _outside_bulge(cells, glon, glat)
-    cell = cells.locate(glon, glat, s)
-    used = (cell >= 0) & observed[cell]
+    return radius
 
-    distance = s * (1 + cz / LIGHT)
-    selection = smooth_selection(distance[s < radius], mag[s < radius], mag_limit)
-    density = _mean_density(
-        lambda r: selection(r * (1 + cosmological_cz(r, omega_m) / LIGHT)),
-        cells,
-        observed,
-        cell[used],
+
+def _dimming(footprint: Footprint, limit: Array) -> Array:
+    return np.exp(LN_PER_MAG * (footprint.deepest - limit))
+
+
+def _view(cells: Cells, footprint: Footprint, density: Density) -> View:
+    """Averages over the rays that cross each cell."""
+    rays = even_directions(_RAYS)
+    angles, pixel = sky_angles(rays), pixel_of(rays)
+    completeness = footprint.completeness[pixel]
+    dimming = np.nan_to_num(_dimming(footprint, footprint.limit[pixel]), nan=1.0)
+    dimmings, which = np.unique(dimming, return_inverse=True)
+    sums = np.zeros((7, len(cells) + 1))
+    for r in cells.radii:
+        # The rays in the hidden plane gather in a first column, which is dropped.
+        cell = cells.locate(*angles, np.full(_RAYS, r)) + 1
+        seen = completeness * density(r, dimmings)[which]
+        terms = (None, completeness > 0, seen, seen * dimming, *(seen * rays.T))
+        sums += [np.bincount(cell, term, len(cells) + 1) for term in terms]
+    crossing, open_sky, seen, dimmed = sums[:4, 1:]
+    kept = open_sky > _SLIVER * crossing
+    per_ray = kept * cells.volume / np.maximum(crossing, 1)
+    centre = np.where(kept[:, None], sums[4:, 1:].T, cells.direction)
+    return View(
+        per_ray * open_sky,
+        per_ray * seen,
+        centre / np.linalg.norm(centre, axis=1, keepdims=True),
+        np.divide(dimmed, seen, out=np.ones(len(cells)), where=kept),
     )
-    luminosity = (distance**2 * 10 ** (-0.4 * mag))[used]
-    position = (directions(survey) * s[:, None])[used]
-    return Counts(cells, observed, density, cell[used], position, luminosity / luminosity.mean())
 
 
-def _from_centre(glon: Array) -> Array:
-    return abs((glon + 180) % 360 - 180)
+def _tilt(cells: Cells, view: View, cell: NDArray[np.intp]) -> Callable[[Array], Array]:
+    """n̄ exp(c r), which turns the selection function into the galaxies' mean density.
 
-
-def _outside_bulge(cells: Cells, glon: Array, glat: Array) -> NDArray[np.bool_]:
-    """False for cells that touch the bulge, if it hides more than the rest of the plane."""
-    central = abs(glat[_from_centre(glon) < _BULGE])
-    edge = central.min()
-    # By chance alone, a few galaxies' worth of latitude is empty.
-    if np.sum(abs(glat) < edge) * len(central) / len(glat) < 10:
-        return np.ones(len(cells), bool)
-    half = cells.angle / 2
-    return (_from_centre(cells.glon) - half > _BULGE) | (abs(cells.glat) - half >= edge)
-
-
-def _check_sky(glon: Array, glat: Array) -> None:
-    """Sky that was never observed would pass for a void."""
-    lowest, sectors = np.sin(np.radians(abs(glat).min())), 10 if len(glon) > 10_000 else 4
-    height = np.sign(glat) * (abs(np.sin(np.radians(glat))) - lowest) / (1 - lowest)
-    number = np.histogram2d(glon % 360, height, sectors, [[0, 360], [-1, 1]])[0]
-    if number.min() < 0.1 * number.mean() or _from_centre(glon).min() >= _BULGE:
-        raise InputError(
-            "the redshift survey leaves part of the sky empty, beyond a band along the Galactic "
-            "plane; it must cover the rest, or else give your own density grid"
-        )
-
-
-def _mean_density(
-    selection: Callable[[Array], Array],
-    cells: Cells,
-    observed: NDArray[np.bool_],
-    cell: NDArray[np.intp],
-) -> Callable[[Array], Array]:
-    """n̄ S(r) exp(c r): the tilt takes up the K correction and evolution, which F/T ignores."""
-    r = cells.radii
-    volume = np.bincount(cells.shell, observed * cells.volume)
-    number, shape = np.bincount(cells.shell[cell], minlength=len(r)), np.asarray(selection(r))
-    weight = 1 / (1 + _TYPICAL_POWER * shape * number.sum() / (shape @ volume))
-    basis, terms = np.vander(r / r[-1], 2), np.array([0, np.log(number.sum() / (shape @ volume))])
-    for _ in range(20):
-        expected = volume * shape * np.exp(basis @ terms)
+    The tilt takes up the K correction and evolution, which F/T ignores.
+    """
+    number, level = np.bincount(cell, minlength=len(cells)), len(cell) / view.expected.sum()
+    weight = _weight(replace(view, expected=level * view.expected))
+    basis, terms = np.vander(cells.distance / cells.radii[-1], 2), np.array([0, np.log(level)])
+    for _ in range(30):
+        expected = view.expected * np.exp(basis @ terms)
         curvature = basis.T * weight * expected @ basis
-        terms += np.linalg.solve(curvature, basis.T @ (weight * (number - expected)))
-    return lambda at: selection(at) * np.exp(np.polyval(terms, at / r[-1]))
+        step = np.linalg.lstsq(curvature, basis.T @ (weight * (number - expected)))[0]
+        terms += step.clip(-2, 2)
+        if abs(step).max() < 1e-8:
+            return lambda at: np.exp(np.polyval(terms, at / cells.radii[-1]))
+    raise InputError(
+        "the fit of the redshift survey's mean density did not converge; check its columns"
+    )

@@ -8,7 +8,9 @@ import xarray as xr
 from pecvel.cosmology.power import Spectrum
 from pecvel.fields.gravity.clustering import Clustering, measure_clustering
 from pecvel.fields.gravity.counts import Counts, count_survey
+from pecvel.fields.gravity.coverage import coverage_variables, coverage_verdict
 from pecvel.fields.gravity.grid import gravity_dataset
+from pecvel.fields.gravity.healpix_files import SkyMap
 from pecvel.fields.wiener.field import Field
 from pecvel.fields.wiener.operators import Sightlines
 from pecvel.fields.wiener.prior import Prior
@@ -29,27 +31,30 @@ def radial_trend(r: Array) -> Nuisance:
     return Nuisance(np.vander(r / r.max(), 2), 0.3)
 
 
-def redshift_space_data(counts: Counts, prior: Prior, bias: Array, dispersion: float) -> Data:
-    """Each observed cell's N/N̄ − 1 = b δ − ∂(r² n̄ V)/∂r / (H0 r² n̄), with `bias` by shell.
+def redshift_space_data(
+    counts: Counts, prior: Prior, clustering: Clustering, dispersion: float
+) -> Data:
+    """Each observed cell's N/N̄ − 1 = b δ − ∂(r² n̄ V)/∂r / (H0 r² n̄).
 
     Two nodes stand for the cell's depth and the random `dispersion` [Mpc/h] together.
     """
-    cells, seen = counts.cells, counts.observed
-    r, b, expected = cells.distance[seen], bias[cells.shell[seen]], counts.expected[seen]
+    cells, view, seen = counts.cells, counts.view, counts.observed
+    r, dimming, expected = cells.distance[seen], view.dimming[seen], view.expected[seen]
+    b = clustering.at(r * dimming)
     half = np.minimum(np.sqrt(cells.depth[seen] ** 2 / 12 + dispersion**2), r / 2)
     side = np.array([-1, 1])
     nodes = r[:, None] + half[:, None] * side
-    flux = nodes**2 * counts.mean_density(nodes)
+    flux = nodes**2 * counts.mean_density(nodes, dimming[:, None])
     velocity = -side * flux / (2 * HUBBLE * half * flux.mean(axis=1))[:, None]
     operator = Sightlines(
         prior,
-        cells.direction[seen],
+        view.direction[seen],
         nodes.ravel(),
         velocity=velocity.ravel(),
         density=np.repeat(b / 2, 2),
         start=2 * np.arange(len(r) + 1),
     )
-    variance = 1 / expected + b**2 * NONLINEAR_POWER / cells.volume[seen]
+    variance = 1 / expected + b**2 * NONLINEAR_POWER / view.volume[seen]
     data = Data(operator, counts.number[seen] / expected - 1, variance)
     return data.marginalising(trend=radial_trend(r))
 
@@ -64,19 +69,22 @@ def gravity_of(
     cell: float,
     mag_limit: float | None,
     dispersion: float,
+    mask: SkyMap | None = None,
+    depth: SkyMap | None = None,
 ) -> xr.Dataset:
     """The `gravity_dataset` of a redshift survey to `radius`, with nodes `cell` apart [Mpc/h].
 
-    `dispersion` [km/s] is the random motion that is left after groups are collapsed.
+    `dispersion` [km/s] is the random motion that is left after groups are collapsed. `mask` and
+    `depth` are maps of the completeness and the magnitude limit.
     """
-    counts = count_survey(survey, omega_m, radius, cell, mag_limit)
+    counts = count_survey(survey, omega_m, radius, cell, mag_limit, mask, depth)
     radius, smear = float(counts.cells.edges[-1]), dispersion / HUBBLE
     x = cell * np.arange(-np.ceil(radius / cell), np.ceil(radius / cell) + 1)
     prior = Prior(power, growth_rate, x[-1] + 1e-3, cell, depth=1.1 * radius)
 
     def solve(sample: Counts) -> tuple[Clustering, Field]:
         found = measure_clustering(sample, power, growth_rate, smear)
-        data = redshift_space_data(sample, prior, found.by_shell, smear)
+        data = redshift_space_data(sample, prior, found, smear)
         return found, Posterior(prior, data, _TOLERANCE).mean.field
 
     # Luminosities from redshifts follow the flow, which would pass for luminosity bias.
@@ -97,20 +105,26 @@ def _stored(counts: Counts, clustering: Clustering, field: Field, x: Array) -> x
         beta=field.prior.growth_rate / bias,
         galaxy_sigma8=(bias * sigma8, clustering.error * sigma8),
     )
-    r = counts.cells.radii
+    r, where = counts.cells.radii, "at the faintest limit"
+    seen = counts.mean_density(r, 1.0)
     return (
         grid.assign(
-            mean_density=described("shell", counts.mean_density(r), "(h/Mpc)^3", "galaxies seen"),
-            bias=described("shell", clustering.by_shell, "1", "linear bias of those galaxies"),
+            mean_density=described("shell", seen, "(h/Mpc)^3", f"galaxies seen {where}"),
+            bias=described("shell", clustering.at(r), "1", "linear bias of those galaxies"),
         )
+        .merge(coverage_variables(counts.footprint))
         .assign_coords(shell=described("shell", r, "Mpc/h", "distance"))
         .assign_attrs(reach=counts.cells.edges[-1], from_redshifts=1, galaxies=len(counts.cell))
+        .assign_attrs(verdict=coverage_verdict(counts))
     )
 
 
 def _information(counts: Counts, clustering: Clustering, x: Array) -> Array:
     """1/(noise power of the galaxy density) [(h/Mpc)³] on the cube; 0 where nothing was seen."""
-    cells = counts.cells
-    signal = counts.expected / cells.volume * clustering.by_shell[cells.shell] ** 2
-    information = signal / (1 + signal * NONLINEAR_POWER) / clustering.bias**2
-    return cells.on_cube(information, x)
+    cells, view = counts.cells, counts.view
+    bias = clustering.at(cells.distance * view.dimming)
+    signal = view.expected / np.maximum(view.volume, 1e-9) * bias**2
+    cube = cells.on_cube(signal / (1 + signal * NONLINEAR_POWER) / clustering.bias**2, x)
+    nodes = x[np.argwhere(cube)]
+    cube[cube != 0] *= counts.footprint.covers(nodes / np.linalg.norm(nodes, axis=1)[:, None])
+    return cube
