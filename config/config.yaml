@@ -278,7 +278,7 @@ gravity:
   radius: 200.0
   # Side of a cell [Mpc/h].
   cell: 6.0
-  # Faintest magnitude to which the survey is complete; null takes its faintest.
+  # Faintest magnitude to use. Brighter limits, on all or part of the sky, are inferred.
   mag_limit: null
   # Random motion that is left once groups are collapsed [km/s].
   dispersion: 150.0

@@ -106,6 +106,7 @@ def test_the_command_agrees_with_the_stages(tmp_path, surveys, grid, linear_powe
     assert found["fsigma8"] == pytest.approx(float(expected["fsigma8"]), abs=0.01)
     assert all({"units", "long_name"} <= found[name].attrs.keys() for name in found.data_vars)
     assert (tmp_path / "f/velocities.png").exists()
+    assert (tmp_path / "f/footprint.png").exists()
     assert "either" in refusal("pecvel", "growth", "d.csv", "--out", "x.nc", cwd=tmp_path)
 
 

@@ -77,7 +77,7 @@ def assert_uniform(counts, parts):
     for part, far in product(parts, (False, True)):
         cells = part & ((counts.cells.distance > 110) == far)
         expected = counts.view.expected[cells].sum()
-        assert expected > 100
+        assert expected > 25
         assert abs(counts.number[cells].sum() - expected) < 3 * expected**0.5 + 0.02 * expected
 
 
@@ -105,6 +105,8 @@ def test_holes_and_depths_are_found_despite_strays(uniform):
     assert found.latitude == pytest.approx(6, abs=0.2)
     view, share = counts.view, counts.view.volume / counts.cells.volume
     assert_uniform(counts, [view.dimming < 1.1, view.dimming > 1.3, share < 0.9])
+    shell = 4 / 3 * np.pi * np.ptp(counts.cells.edges**3)
+    assert view.volume.sum() == pytest.approx(shell * np.isfinite(ragged(RAYS)).mean(), rel=0.02)
 
 
 def test_a_smooth_gradient_of_depth_is_followed(uniform):

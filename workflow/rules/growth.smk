@@ -3,11 +3,13 @@
 #   redshift survey or density grid → gravity; with distances → fσ8 → figures
 #   small boxes → fσ8 for each mock observer → its bias and scatter
 
+from pecvel.stages.gravity import FIGURE as FOOTPRINT
 from pecvel.stages.growth import FIGURES as GROWTH_FIGURES
 from pecvel.stages.initial_conditions import Settings as InitialSettings
 
 CALIBRATIONS, PLANES, COMPARISONS = SETTINGS.calibrations, SETTINGS.planes, SETTINGS.comparisons
 CALIBRATION, COMPARISON = RUN + "/calibrations/{name}", RUN + "/growth/{name}"
+SURVEYED = [name for name, entry in COMPARISONS.items() if entry.redshift_survey]
 GROWTH_VIEWS = [view for view in GROWTH_FIGURES if SETTINGS.growth.scan or view != "scan"]
 GROWTH_BOX = RUN + "/growth_mocks/seed{ensemble_seed,\\d+}"
 GROWTH_MOCKS = SETTINGS.growth_mocks
@@ -39,6 +41,7 @@ rule growth:
         configured(COMPARISONS, "comparisons", "docs/growth.md"),
         collect(COMPARISON + "/growth.nc", name=COMPARISONS),
         collect(COMPARISON + "/{view}.{suffix}", name=COMPARISONS, view=GROWTH_VIEWS, suffix=["pdf", "png"]),
+        collect(COMPARISON + "/{view}.{suffix}", name=SURVEYED, view=FOOTPRINT, suffix=["pdf", "png"]),
 
 
 rule read_growth_table:
@@ -99,20 +102,37 @@ rule fit_plane:
 
 rule gravity:
     input:
-        COMPARISON + "/redshift_survey.nc",
-        rules.linear_power.output,
+        results=[COMPARISON + "/redshift_survey.nc", *rules.linear_power.output],
+        maps=lambda wildcards: list(COMPARISONS[wildcards.name].maps().values()),
     output:
         COMPARISON + "/gravity.nc",
     log:
         RUN + "/logs/growth/{name}/gravity.log",
     wildcard_constraints:
-        name=among([name for name, entry in COMPARISONS.items() if entry.redshift_survey]),
+        name=among(SURVEYED),
     params:
-        **stage("gravity", SETTINGS.gravity),
+        **stage("gravity", SETTINGS.gravity) | {"arguments": lambda w: json.dumps(COMPARISONS[w.name].maps())},
     resources:
         **sized(needs.mesh_need(round(2 * SETTINGS.gravity.radius / SETTINGS.gravity.cell) + 20, held=100, stored=5)),
     shell:
-        STAGE
+        CALL + " --out {output:q} {input.results:q}" + LOGGED
+
+
+rule draw_footprint:
+    input:
+        rules.gravity.output,
+    output:
+        multiext(f"{COMPARISON}/{FOOTPRINT}", ".pdf", ".png"),
+    log:
+        RUN + "/logs/growth/{name}/draw_footprint.log",
+    wildcard_constraints:
+        name=among(SURVEYED),
+    params:
+        code=[code_hash(f"pecvel.figures.{module}") for module in ("survey_footprint", "render")],
+    resources:
+        **sized(),
+    shell:
+        "pecvel draw survey_footprint {input:q} {output:q}" + LOGGED
 
 
 rule density_grid:

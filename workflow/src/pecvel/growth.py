@@ -48,10 +48,22 @@ def fit_plane(path: str | os.PathLike[str], **options: Any) -> xr.Dataset:
     return plane.run(plane.Settings.parse({"path": os.fspath(path), **options}))
 
 
-def survey_gravity(survey: Table, *, cosmology: Options = None, **options: Any) -> xr.Dataset:
-    """The grid of a redshift survey. `options` are those of `pecvel.stages.gravity`."""
+def survey_gravity(
+    survey: Table,
+    *,
+    survey_mask: str | os.PathLike[str] | None = None,
+    survey_depth: str | os.PathLike[str] | None = None,
+    cosmology: Options = None,
+    **options: Any,
+) -> xr.Dataset:
+    """The grid of a redshift survey. `options` are those of `pecvel.stages.gravity`.
+
+    `survey_mask` and `survey_depth` are HEALPix maps of its completeness and magnitude limit.
+    """
     settings, table = gravity.Settings.parse(options), read(survey)
-    return gravity.run(settings, table, power_of(cosmology))
+    maps = {"survey_mask": survey_mask, "survey_depth": survey_depth}
+    paths = {name: os.fspath(path) for name, path in maps.items() if path}
+    return gravity.run(settings, table, power_of(cosmology), **paths)
 
 
 def grid_gravity(path: str | os.PathLike[str], **options: Any) -> xr.Dataset:

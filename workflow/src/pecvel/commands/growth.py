@@ -23,7 +23,8 @@ from pecvel.commands.options import (
 )
 from pecvel.errors import InputError
 
-_OF_SURVEY = ("survey_preset", "survey_column", "mag_limit", "radius")
+_MAPS = ("survey_mask", "survey_depth")
+_OF_SURVEY = ("survey_preset", "survey_column", "mag_limit", "radius", *_MAPS)
 _OF_GRID = ("grid_cell", "grid_reach", "galaxy_sigma8", "noise_power")
 
 
@@ -44,7 +45,7 @@ def _gravity(survey: Path | None, grid: Path | None, options: Options, cosmology
 
 @click.command()
 @click.argument("catalog", type=FILE)
-@click.option("--redshift-survey", type=FILE, help="A flux-limited, all-sky table, such as 2MRS.")
+@click.option("--redshift-survey", type=FILE, help="A flux-limited table, such as 2MRS.")
 @click.option("--out", type=FILE, required=True, help="The result to write, as NetCDF.")
 @click.option("--smoothing", type=float, help="Standard deviation of a Gaussian [Mpc/h]; 20.")
 @click.option("--cz-min", type=float, help="Lowest CMB-frame redshift [km/s]; 2000.")
@@ -60,7 +61,11 @@ def _gravity(survey: Path | None, grid: Path | None, options: Options, cosmology
 @COLUMN
 @click.option("--survey-preset", help="As --preset, for the redshift survey.")
 @click.option("--survey-column", multiple=True, metavar="ROLE=NAME", help="As --column, for it.")
-@click.option("--mag-limit", type=float, help="To which it is complete; by default its faintest.")
+@click.option(
+    "--mag-limit", type=float, help="Its faintest magnitude to use; inferred unless given."
+)
+@click.option("--survey-mask", type=FILE, help="Its completeness, 0 to 1, as a HEALPix FITS map.")
+@click.option("--survey-depth", type=FILE, help="Its magnitude limit, as a HEALPix FITS map.")
 @click.option("--radius", type=float, help="Depth to which it is used [Mpc/h]; 200.")
 @click.option("--density-grid", type=FILE, help="Your own grid instead: NetCDF, FITS or .npy.")
 @click.option("--grid-cell", type=float, help="Its cell [Mpc/h], if it states no geometry.")
@@ -75,6 +80,7 @@ def growth(catalog: Path, out: Path, column: tuple[str, ...], **options: Any) ->
     from pecvel import growth as calls
     from pecvel import storage
     from pecvel.reports.growth import growth_summary
+    from pecvel.stages.gravity import FIGURE as FOOTPRINT
     from pecvel.stages.growth import FIGURES, Settings
 
     names = ("redshift_survey", "density_grid", "configfile", "gravity_out", "figures", "preset")
@@ -82,8 +88,12 @@ def growth(catalog: Path, out: Path, column: tuple[str, ...], **options: Any) ->
     given, cosmology = given_of(options), configured(configfile)["cosmology"]
     of_gravity = take(given, _OF_SURVEY + _OF_GRID)
     settings = Settings.parse(given)
-    drawn = figure_files(folder, (view for view in FIGURES if view != "scan" or settings.scan))
-    check_outputs([catalog, survey, grid, configfile], [out, grid_out, *chain(*drawn.values())])
+    views = [view for view in FIGURES if view != "scan" or settings.scan]
+    drawn = figure_files(folder, [*views, FOOTPRINT] if survey else views)
+    maps = map(of_gravity.get, _MAPS)
+    check_outputs(
+        [catalog, survey, grid, configfile, *maps], [out, grid_out, *chain(*drawn.values())]
+    )
     table = calls.read(catalog, preset, parse_columns(column))
     gravity = _gravity(survey, grid, of_gravity, cosmology)
     if grid_out:
@@ -94,7 +104,10 @@ def growth(catalog: Path, out: Path, column: tuple[str, ...], **options: Any) ->
     for view, paths in drawn.items():
         from pecvel.figures.render import render
 
-        render(f"growth_{view}", result, paths)
+        if view == FOOTPRINT:
+            render("survey_footprint", gravity, paths)
+        else:
+            render(f"growth_{view}", result, paths)
 
 
 COMMANDS = [growth]

@@ -36,14 +36,24 @@ class Comparison(Model):
     """The distance catalogue: its path, and any preset and columns."""
     redshift_survey: Table | None = None
     """The same of the redshift survey."""
+    survey_mask: str | None = None
+    """A HEALPix map of that survey's completeness; see docs/gravity.md."""
+    survey_depth: str | None = None
+    """A HEALPix map of its magnitude limit."""
     density_grid: GridSettings | None = None
     """Or your own grid."""
+
+    def maps(self) -> dict[str, str]:
+        """The paths of the HEALPix maps that are given, by name."""
+        return self.model_dump(include={"survey_mask", "survey_depth"}, exclude_none=True)
 
     @model_validator(mode="after")
     def _has_one_gravity(self) -> Self:
         if (self.redshift_survey is None) == (self.density_grid is None):
             raise ValueError("give either redshift_survey or density_grid")
         grid = self.density_grid
+        if grid and self.maps():
+            raise ValueError("survey_mask and survey_depth describe a redshift_survey")
         if grid and grid.path.lower().endswith(".npy") and grid.galaxy_sigma8 is None:
             raise ValueError("a .npy density_grid needs galaxy_sigma8 to give a growth rate")
         return self
