@@ -28,8 +28,10 @@ def test_an_injected_flow_comes_back(surveys, grid, linear_power):
     cz, toward = sky["cz_cmb"].values, directions(sky)
     s = comoving_distance(cz, 0.3111)
     signal = 0.6 * Gravity(grid).radial_velocity(toward, s) + toward @ flow
-    motion, error, flows = rng.normal(0, 120, len(s)), rng.normal(0, 0.05, len(s)), []
-    # The noise moves the flow by some 10 km/s. With both signs it cancels, and leaves any bias.
+    motion, error, fits = rng.normal(0, 120, len(s)), rng.normal(0, 0.05, len(s)), []
+    settings = growth.Settings(scan=False, error_scale=1)
+    # The noise moves the flow by some 10 km/s, and β by 6%. With both signs it cancels, and leaves
+    # any bias.
     for sign in (1, -1):
         v = signal + sign * motion
         d = s * np.exp(-velocity_response(cz, 0.3111) * v / s) * (1 + cz / 299792.458) / 0.73
@@ -39,12 +41,12 @@ def test_an_injected_flow_comes_back(surveys, grid, linear_power):
             + sign * error
         )
         table = make_catalog(glon=sky["glon"], glat=sky["glat"], cz_cmb=cz, mu=mu, mu_err=0.05)
-        found = growth.run(QUICK, table, grid.assign_attrs(from_redshifts=0), linear_power)
-        assert found["beta"] / grid["beta"] == pytest.approx(0.6, abs=0.04)
+        found = growth.run(settings, table, grid.assign_attrs(from_redshifts=0), linear_power)
         assert found["H0"] == pytest.approx(73, abs=0.3)
         assert found["sigma_v"] == pytest.approx(120, abs=12)
-        flows.append(found["external_flow"])
-    np.testing.assert_allclose(np.mean(flows, axis=0), flow, atol=5)
+        fits.append([*found["external_flow"], found["beta"] / grid["beta"]])
+    np.testing.assert_allclose(np.mean(fits, axis=0)[:3], flow, atol=5)
+    assert np.mean(fits, axis=0)[3] == pytest.approx(0.6, abs=0.01)
 
 
 def test_the_assumed_growth_rate_hardly_matters(surveys, grid, linear_power):
@@ -62,12 +64,14 @@ def test_a_fit_without_the_means_is_refused(surveys, grid, linear_power):
         "within the density grid": (catalog, grid.assign_coords(x=grid["x"] + 1000)),
         "predicts no flow": (catalog, grid.assign(velocity=0 * grid["velocity"])),
         "galaxy-sigma8": (catalog, grid.assign(galaxy_sigma8=np.nan)),
-        "Malmquist": (catalog.assign_attrs(relation="corrected"), grid),
-        "selection correction": (catalog.assign_attrs(relation="forward"), grid),
     }
     for message, inputs in cases.items():
         with pytest.raises(InputError, match=message):
             growth.run(QUICK, *inputs, linear_power)
+    for relation, message in {"corrected": "Malmquist", "forward": "selection S.d."}.items():
+        settings = growth.Settings(method="redshift-space", relation=relation)
+        with pytest.raises(InputError, match=message):
+            growth.run(settings, catalog, grid, linear_power)
 
 
 def test_the_ensemble_reaches_the_claims_and_a_figure(tmp_path):

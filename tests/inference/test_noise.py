@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.integrate import simpson
+from scipy.integrate import cumulative_simpson, simpson
 
 from pecvel.errors import InputError
 from pecvel.inference.likelihood import climb, jacobian
@@ -23,13 +23,15 @@ def drawn(count, seed, scales=(1, 1), share=0.0, shift=0.0, width=0.7):
     ), bad
 
 
-@given(st.lists(st.floats(-1, 1), min_size=6, max_size=6))
+@given(st.lists(st.floats(-1, 1), min_size=7, max_size=7))
 def test_the_density_is_normalised_and_the_scores_are_its_slopes(steps):
     usual = Noise.usual(2)
     noise = Noise(usual.parameters + usual.errors * steps, usual.errors)
     x = np.sinh(np.linspace(-6, 6, 4001))
     line = Scatter(x, 0.2 + 0 * x, 1e-3 + 0 * x, 1 + 0 * x, np.zeros(len(x), int), 0.01)
     assert simpson(np.exp(noise.log_densities(line)).sum(axis=0), x=x) == pytest.approx(1, abs=1e-4)
+    below = cumulative_simpson(np.exp(noise.log_densities(line)), x=x, initial=0)
+    np.testing.assert_allclose(noise.shares_below(line), below / below[:, -1:], atol=1e-4)
     scatter = drawn(50, 1, share=0.2)[0]
     scores = noise.scores(scatter)[1]
 
@@ -55,6 +57,16 @@ def test_flaws_are_measured_and_bias_nothing(flaws):
     assert noise.outlier_share.value == pytest.approx(bad.mean(), abs=0.015)
     assert abs(zero) < 3 * 0.16 / np.sqrt(20_000)
     assert np.mean(noise.inlier_probability(scatter)[~bad] < 0.1) < 0.002
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_mild_outliers_of_both_signs_do_not_take_over(seed):
+    scatter, rng = drawn(10_000, seed)[0], np.random.default_rng(seed)
+    bad = (rng.random(10_000) < 0.05) * rng.choice([-1, 1], 10_000) * rng.uniform(0.3, 0.7, 10_000)
+    spoilt = scatter._replace(residual=scatter.residual + bad)
+    noise, (zero,) = fit_noise(spoilt, Noise.usual(2), Given(), np.ones((10_000, 1)))
+    assert noise.outlier_share.value == pytest.approx(0.05, abs=0.025)
+    assert abs(zero) < 3 * 0.17 / np.sqrt(10_000)
 
 
 def test_the_errors_are_the_scatter_between_samples():

@@ -96,6 +96,7 @@ def test_a_mock_read_back_from_csv_gives_its_h0_and_field(folder, mock):
         folder / "mock.csv",
         cosmology={"power_table": str(folder / "power.txt")},
         **OPTIONS | {"cell": 8, "sigma_v": None, "realizations": 0, "axes": "galactic"},
+        zero_point_drift=0,
     )
     assert abs(found.H0 - 100 * mock.h) < 3 * found.H0_error < 6 * mock.h
     near = mock.isel(galaxy=mock.true_distance < 60)

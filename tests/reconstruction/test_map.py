@@ -72,7 +72,8 @@ def test_catalogue_flows_agree_with_the_truth(survey, result):
 
 def test_h0_its_error_and_the_bulk_flow_are_those_of_a_dense_solve():
     table = gaussian_survey(300, seed=3)[0]
-    found = solve(table, estimator="redshift", sigma_v=250, cz_min=1500, axes="galactic", cell=5)
+    options = {"zero_point_drift": 0, "error_scale": 1, "outlier_share": 0, "axes": "galactic"}
+    found = solve(table, estimator="redshift", sigma_v=250, cz_min=1500, cell=5, **options)
     catalog = prepare(table, 0.3, 1500, None, h=float(found.H0) / 100)
     s, sigma = catalog.redshift_distance.values, catalog.sigma_ln.values
     unit = SkyCoord(catalog.glon.values, catalog.glat.values, unit="deg").cartesian.xyz.value.T
@@ -147,7 +148,9 @@ def test_log_ratios_give_no_h0(survey):
     [
         (5, {}, "at least 10 objects"),
         (100, {"estimator": "modified"}, "too few to infer"),
-        (300, {"relation": "forward"}, "selection S.d. of a forward relation"),
+        (300, {"relation": "forward", "estimator": "hybrid"}, "selection S.d. of a forward"),
+        (300, {"relation": "corrected", "estimator": "hybrid"}, "already corrected"),
+        (300, {"mv_radii": [200]}, "must not exceed"),
         (300, {"relation": "corrected", "estimator": "coupled"}, "already corrected"),
         (300, {"folds": 1}, "at least 2"),
     ],

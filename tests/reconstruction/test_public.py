@@ -23,6 +23,7 @@ def mean_map(name, power, **options):
 
 def test_cf3_matches_the_dense_reference(linear_power):
     options = {"cz_min": 1000, "cz_max": 16000, "sigma_v": 250, "axes": "galactic"}
+    options["zero_point_drift"] = 0
     found = mean_map("cf3/CF3_group_catalog.dat", linear_power, estimator="redshift", **options)
     flow = [(78, -364, 108), (84, -270, 87), (67, -242, 74), (91, -229, 62)]
     assert np.abs(found.bulk_flow.sel(radius=[25, 50, 100, 150]) - flow).max() < 15
@@ -33,6 +34,10 @@ def test_cf3_matches_the_dense_reference(linear_power):
 def test_cf4_gives_its_h0_and_the_known_attractors(linear_power):
     found = mean_map("cf4/groups.csv", linear_power)
     assert abs(found.H0 - 74.6) < 1.6
+    shells = found.sel(radius=slice(75, 125))
+    assert np.all(abs(shells.monopole) < 2 * shells.monopole_expected)
+    nearer = mean_map("cf4/groups.csv", linear_power, cz_max=16_000, cell=8)
+    assert abs(nearer.H0 - found.H0) < min(nearer.H0_error, found.H0_error)
     for name in ("Great Attractor", "Perseus-Pisces", "Shapley"):
         x, y, z = supergalactic_positions()[name]
         near = (found.x - x) ** 2 + (found.y - y) ** 2 + (found.z - z) ** 2 < 20**2

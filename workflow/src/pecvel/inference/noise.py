@@ -1,8 +1,9 @@
 """How measured distances scatter about a prediction: one model for maps, growth and calibration.
 
 Most objects are normal, with the stated error times a factor for each survey, and a random
-velocity σ_v. The rest are outliers, whose moduli are off by a broad Student distribution that need
-not be centred on 0.
+velocity σ_v. The rest are outliers, in two lobes: too far and too near. Each goes as 1/(1 + x⁴),
+whose flat top cannot pass for the normal objects' peak, and whose long tails keep one absurd
+modulus from moving anything.
 """
 
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from scipy.special import expit, logit
+from scipy.special import expit, logit, ndtr
 
 from pecvel.indicators.checks import Array
 from pecvel.indicators.lattice import Index
@@ -23,12 +24,15 @@ USUAL_SPEED = 250.0
 LEFT_OUT = 0.1
 """An object that is less likely than this to be normal is called an outlier."""
 
-# Normal priors on ln σ_v, the outliers' log odds, their shift in ln d and ln of their width in it.
-# They decide only what the data cannot.
-_CENTRES = np.array([np.log(USUAL_SPEED), logit(0.01), 0.0, np.log(0.5)])
-_WIDTHS = np.array([0.7, 1.5, 0.5, 0.7])
+# Normal priors on the parameters that all surveys share. They decide only what the data cannot.
+_CENTRES = np.array([0, np.log(USUAL_SPEED), logit(0.01), 0.7, np.log(0.4)])
+_WIDTHS = np.array([2, 0.7, 1.5, 0.5, 0.7])
+_SHARED, _SIDES = len(_CENTRES), np.array([[1], [-1]])
 _SCALE_WIDTH = 0.5
 """The same of ln of each survey's factor, about 0."""
+_APART = 3.0
+"""Outliers that are not shifted clear of the others have at least this many times their variance
+added. Otherwise they could come to describe the bulk of a sample that has long tails."""
 
 
 class Scatter(NamedTuple):
@@ -58,15 +62,18 @@ class _Terms(NamedTuple):
     outlying: Array
     variance: Array
     spread: Array
-    offset: Array
+    clearance: Array
+    x: Array
+    lobes: Array
 
 
 @dataclass(frozen=True)
 class Noise:
     """The model, as one vector of `parameters` of order one, and their `errors` if fitted.
 
-    The vector has ln of each survey's factor, ln σ_v, the outliers' log odds, their mean shift in
-    ln d, and ln of their width in ln d. A parameter that was given has the error NaN.
+    The vector has ln of each survey's factor; the log odds that an outlier is too far; ln σ_v; the
+    log odds of being an outlier; the lobes' shift in ln d; and ln of their width in it. A
+    parameter that was given has the error NaN.
     """
 
     parameters: Array
@@ -81,8 +88,8 @@ class Noise:
     @property
     def error_scale(self) -> tuple[Array, Array]:
         """The factor on each survey's stated errors, and its error."""
-        scale = np.exp(self.parameters[:-4])
-        return scale, scale * self.errors[:-4]
+        scale = np.exp(self.parameters[:-_SHARED])
+        return scale, scale * self.errors[:-_SHARED]
 
     @property
     def sigma_v(self) -> Measured:
@@ -99,11 +106,11 @@ class Noise:
     @property
     def measures_sigma_v(self) -> bool:
         """Whether the data, and not the prior, gave most of what is known of σ_v."""
-        return bool(self.errors[-4] < _WIDTHS[0] / np.sqrt(2))
+        return bool(self.errors[-4] < _WIDTHS[-4] / np.sqrt(2))
 
     def log_prior(self) -> float:
         """Up to a constant."""
-        usual = Noise.usual(len(self.parameters) - 4)
+        usual = Noise.usual(len(self.parameters) - _SHARED)
         return -float(np.sum(((self.parameters - usual.parameters) / usual.errors) ** 2)) / 2
 
     def _parts(self, scatter: Scatter) -> tuple[Array, Array]:
@@ -115,41 +122,57 @@ class Noise:
         return np.add(*self._parts(scatter)) + scatter.unknown
 
     def _terms(self, scatter: Scatter) -> _Terms:
-        odds, shift, log_width = self.parameters[-3:]
-        variance = self.variance(scatter)
-        spread = variance + (np.exp(log_width) * scatter.per_log) ** 2
-        offset = scatter.residual - shift * scatter.per_log
+        sides, _, odds, shift, log_width = self.parameters[-_SHARED:]
+        variance, away = self.variance(scatter), shift * scatter.per_log
+        clearance = away**2 / (_APART * variance)
+        spread = variance * (1 + _APART * np.exp(-clearance))
+        spread += (np.exp(log_width) * scatter.per_log) ** 2
+        x = (scatter.residual - _SIDES * away) / np.sqrt(spread)
+        lobes = expit(_SIDES * sides) / (1 + (x**2) ** 2)
         normal = -(scatter.residual**2 / variance + np.log(2 * np.pi * variance)) / 2
-        # Four degrees of freedom: tails long enough that one absurd modulus moves nothing.
-        outlying = np.log(3 / 8) - 2.5 * np.log1p(offset**2 / spread / 4) - np.log(spread) / 2
+        outlying = np.log(lobes.sum(axis=0) / (np.pi * np.sqrt(spread / 2)))
         normal, outlying = normal - np.logaddexp(0, odds), outlying - np.logaddexp(0, -odds)
-        return _Terms(normal, outlying, variance, spread, offset)
+        return _Terms(normal, outlying, variance, spread, clearance, x, lobes)
 
     def log_densities(self, scatter: Scatter) -> tuple[Array, Array]:
         """ln P(residual, normal) and ln P(residual, outlier); the likelihood is their sum."""
         return self._terms(scatter)[:2]
+
+    def shares_below(self, scatter: Scatter) -> tuple[Array, Array]:
+        """The shares of the normal objects, and of the outliers, that have a lower residual."""
+        terms = self._terms(scatter)
+        y = np.sqrt(2) * terms.x
+        below = np.arctanh(y / (1 + terms.x**2)) + np.arctan(y + 1) + np.arctan(y - 1)
+        outlying = np.sum(expit(_SIDES * self.parameters[-_SHARED]) * (below / np.pi + 1), 0) / 2
+        return ndtr(scatter.residual / np.sqrt(terms.variance)), outlying
 
     def inlier_probability(self, scatter: Scatter) -> Array:
         """That each object is normal. As weights, they turn the sample into a clean one."""
         return expit(np.subtract(*self.log_densities(scatter)))
 
     def scores(self, scatter: Scatter) -> tuple[float, Array]:
-        """The log likelihood, and each object's derivatives, of shape (6, object).
+        """The log likelihood, and each object's derivatives, of shape (7, object).
 
-        They are by its own survey's parameter, the other four, and its prediction.
+        They are by its own survey's parameter, the shared ones, and its prediction.
         """
-        normal, outlying, variance, spread, offset = self._terms(scatter)
-        inlier = expit(normal - outlying)
-        pull = inlier * scatter.residual / variance
-        far_pull = (1 - inlier) * 5 * offset / (4 * spread + offset**2)
-        by_spread = (far_pull * offset - (1 - inlier)) / spread
-        by_variance = (pull * scatter.residual - inlier) / variance + by_spread
+        normal, outlying, variance, spread, clearance, x, lobes = self._terms(scatter)
+        sides, _, _, shift, log_width = self.parameters[-_SHARED:]
+        inlier, near = expit(normal - outlying), np.exp(-clearance)
+        lobes *= (1 - inlier) / lobes.sum(axis=0)
+        pull, steep = inlier * scatter.residual / variance, lobes * 4 * x * x**2 / (1 + (x**2) ** 2)
+        far_pull, by_spread = steep / np.sqrt(spread), np.sum(steep * x - lobes, axis=0) / spread
+        by_variance = (pull * scatter.residual - inlier) / variance
+        by_variance += by_spread * (1 + _APART * near * (1 + clearance))
+        distance, motion = self._parts(scatter)
+        by_shift = far_pull[0] - far_pull[1] - by_spread * near * shift * scatter.per_log
         scores = [
-            *(part * by_variance for part in self._parts(scatter)),
+            distance * by_variance,
+            lobes[0] - (1 - inlier) * expit(sides),
+            motion * by_variance,
             1 - inlier - self.outlier_share.value,
-            far_pull * scatter.per_log,
-            (spread - variance) * by_spread,
-            pull + far_pull,
+            by_shift * scatter.per_log,
+            by_spread * (np.exp(log_width) * scatter.per_log) ** 2,
+            pull + far_pull.sum(axis=0),
         ]
         return float(np.logaddexp(normal, outlying).sum()), np.array(scores)
 
@@ -165,7 +188,7 @@ class Given(NamedTuple):
         """As `Noise` holds them; NaN where free."""
         speed, scale, share = np.array(self, float)
         odds = logit(np.maximum(share, 1e-300))
-        return np.r_[np.full(surveys, np.log(scale)), np.log(speed), odds, np.nan, np.nan]
+        return np.r_[np.full(surveys, np.log(scale)), np.nan, np.log(speed), odds, np.nan, np.nan]
 
 
 def fit_noise(
@@ -175,7 +198,7 @@ def fit_noise(
 
     `terms` (object, term), dense or sparse, are fitted to the residuals under unit normal priors.
     """
-    count, surveys = len(scatter.residual), len(start.parameters) - 4
+    count, surveys = len(scatter.residual), len(start.parameters) - _SHARED
     design = sparse.csr_array((count, 0) if terms is None else terms)
     member = sparse.eye_array(surveys, format="csr")[scatter.survey]
     usual, extra = Noise.usual(surveys), np.zeros(design.shape[1])
@@ -186,7 +209,7 @@ def fit_noise(
     def unpacked(values: Array) -> tuple[Array, Array]:
         whole = fixed.copy()
         whole[free] = values
-        return whole[: surveys + 4], whole[surveys + 4 :]
+        return whole[: surveys + _SHARED], whole[surveys + _SHARED :]
 
     def scored(values: Array) -> tuple[float, Array]:
         own, amplitudes = unpacked(values)
@@ -195,12 +218,12 @@ def fit_noise(
 
     def posterior(values: Array) -> tuple[float, Array]:
         (total, scores), pull = scored(values), (values - centre[free]) / width[free]
-        slope = np.r_[scores[0] @ member, scores[1:5].sum(axis=1), scores[5] @ design]
+        slope = np.r_[scores[0] @ member, scores[1:-1].sum(axis=1), scores[-1] @ design]
         return total - pull @ pull / 2, slope[free] - pull / width[free]
 
     def information(values: Array) -> Array:
         scores = scored(values)[1]
-        each = sparse.hstack([member * scores[:1].T, scores[1:5].T, design * scores[5:].T])
+        each = sparse.hstack([member * scores[:1].T, scores[1:-1].T, design * scores[-1:].T])
         return ((each.T @ each).toarray() + np.diag(width**-2))[free][:, free]
 
     first = np.r_[start.parameters, extra][free]
@@ -208,4 +231,4 @@ def fit_noise(
     errors = np.full(len(fixed), np.nan)
     errors[free] = np.sqrt(np.diag(covariance))
     own, amplitudes = unpacked(best)
-    return Noise(own, errors[: surveys + 4]), amplitudes
+    return Noise(own, errors[: surveys + _SHARED]), amplitudes

@@ -39,9 +39,9 @@ class Field:
         return Field(self.prior, self._each_band(lambda g, band: g.smooth(band, radius)))
 
     def _at(self, points: ArrayLike, **row: ArrayLike) -> Array:
-        points = np.atleast_2d(finite("points", points))
-        if points.shape[1:] != (3,):
-            raise InputError(f"points must have the shape (n, 3), not {points.shape}")
+        if np.shape(points)[-1:] != (3,):
+            raise InputError(f"points must have the shape (n, 3), not {np.shape(points)}")
+        points = np.reshape(finite("points", points), (-1, 3))
         r = np.linalg.norm(points, axis=1)
         direction = points / np.maximum(r, 1e-30)[:, None]
         return Sightlines(self.prior, direction, r, **row).read(self.meshes)  # type: ignore[arg-type]

@@ -93,6 +93,8 @@ class Comparison:
     def template(self, smoothing: float) -> Array:
         """The data that the grid's velocity gives after this Gaussian `smoothing` [Mpc/h]."""
         velocity = self.gravity.radial_velocity(self.survey.direction, self.at, smoothing)
+        if not velocity.any():
+            raise InputError("the grid predicts no flow among these galaxies; check its values")
         return self.survey.response * velocity
 
     @cached_property
@@ -122,8 +124,7 @@ class Comparison:
         if METHODS[method].spills:
             free = np.c_[free, self._spill]
         if key not in self._weights:
-            if not (instrument := self.template(smoothing)).any():
-                raise InputError("the grid predicts no flow among these galaxies; check its values")
+            instrument = self.template(smoothing)
             weight = self._residuals.weigh(self.data, free, instrument[:, None], _ACCURACY)[:, 0]
             self._weights[key] = weight, float(weight @ instrument)
         weight, variance = self._weights[key]

@@ -105,7 +105,7 @@ def _check_selection(problem: Problem, hybrid: Problem) -> None:
     """Refuse a P(r|d) under which the distance scale is not the one found at fixed redshift."""
     gap = np.abs(problem.mean_scale() - hybrid.mean_scale())
     if gap.max() > _SCALE_MISMATCH:
-        error = np.sqrt(np.diag(zero_point_covariance(hybrid)))
+        error = np.sqrt(np.diag(zero_point_covariance(hybrid.steady())))
         if np.any(gap > np.maximum(_SCALE_MISMATCH, 3 * error)):
             raise InputError(
                 f"the {problem.estimator} estimator cannot get this catalogue's selection: what it "
@@ -157,7 +157,7 @@ def fit(
     first = problem(*data, method.radius, max(method.cell, COARSE_CELL))
     coarse = replace(first, estimator=suited)
     if method.drift is None:
-        steady = replace(coarse, drift=replace(drift, size=0.0))
+        steady = coarse.steady()
         size = fit_size(steady.rough_posterior, steady.drift_templates).size
         drift = replace(drift, size=size.value)
     coarse = first = converge(replace(coarse, drift=drift))

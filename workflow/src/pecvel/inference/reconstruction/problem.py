@@ -93,6 +93,10 @@ class Problem:
         """The same, solved only as well as variances need."""
         return Posterior(self.prior, self.data, ROUGH)
 
+    def steady(self) -> "Problem":
+        """The same problem with no drift."""
+        return replace(self, drift=replace(self.drift, size=0.0))
+
     def mean_scale(self) -> Array:
         """By how much each survey's ln d is high, drift included, on average over its objects."""
         found, survey = self.posterior.mean.nuisances, self.catalog["survey_index"].values
