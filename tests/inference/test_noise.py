@@ -61,7 +61,7 @@ def test_flaws_are_measured_and_bias_nothing(flaws):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_mild_outliers_of_both_signs_do_not_take_over(seed):
-    scatter, rng = drawn(10_000, seed)[0], np.random.default_rng(seed)
+    scatter, rng = drawn(10_000, seed)[0], np.random.default_rng(seed + 10)
     bad = (rng.random(10_000) < 0.05) * rng.choice([-1, 1], 10_000) * rng.uniform(0.3, 0.7, 10_000)
     spoilt = scatter._replace(residual=scatter.residual + bad)
     noise, (zero,) = fit_noise(spoilt, Noise.usual(2), Given(), np.ones((10_000, 1)))

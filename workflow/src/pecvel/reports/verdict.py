@@ -19,6 +19,8 @@ _UNLIKELY = 0.003
 _NOTABLE_SCALE = 0.1
 _MANY_OUTLIERS = 0.2
 """Beyond this share, they are a second population and no longer a blemish."""
+_LARGEST_SIZE = 0.05
+"""Of a plausible error of the distance scale: 0.1 mag."""
 _MOST_NAMED = 5
 
 
@@ -92,7 +94,9 @@ def _size_finding(data: xr.Dataset, name: str, what: str, remedy: str) -> Findin
         return Finding(f"The {what} was given as {size:.1%} rms.")
     if size < 2 * error:
         return Finding(f"No {what} is detected; {size:.1%} rms is possible, and {remedy}.")
-    return Finding(f"The {what} is {100 * size:.1f} ± {error:.1%} rms, and {remedy}.")
+    text = f"The {what} is {100 * size:.1f} ± {error:.1%} rms, and {remedy}."
+    fault = f"the {what} is too large for a calibration error, as after a cut on measured distance"
+    return Finding(text, fault * (size - 2 * error > _LARGEST_SIZE))
 
 
 def distance_findings(data: xr.Dataset, objects: int) -> list[Finding]:

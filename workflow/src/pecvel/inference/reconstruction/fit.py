@@ -103,9 +103,10 @@ def _depth(catalog: xr.Dataset, estimator: str, sigma_v: float) -> float:
 
 def _check_selection(problem: Problem, hybrid: Problem) -> None:
     """Refuse a P(r|d) under which the distance scale is not the one found at fixed redshift."""
-    gap = np.abs(problem.mean_scale() - hybrid.mean_scale())
+    found, wanted = (p.posterior.mean.nuisances["zero_point"] for p in (problem, hybrid))
+    gap = np.abs(found - wanted)
     if gap.max() > _SCALE_MISMATCH:
-        error = np.sqrt(np.diag(zero_point_covariance(hybrid.steady())))
+        error = np.sqrt(np.diag(zero_point_covariance(hybrid)))
         if np.any(gap > np.maximum(_SCALE_MISMATCH, 3 * error)):
             raise InputError(
                 f"the {problem.estimator} estimator cannot get this catalogue's selection: what it "
@@ -164,6 +165,6 @@ def fit(
     if estimator not in (suited, "redshift"):
         first = converge(replace(coarse, estimator=estimator))
     if estimator not in _ON_MEASURED_DISTANCE and catalog.attrs["relation"] == "inverse":
-        _check_selection(first, coarse)
+        _check_selection(first.steady(), coarse.steady())
     offsets = first.posterior.mean.nuisances["zero_point"]
     return Fit(converge(problem(*data, method.radius, method.cell)), coarse, cleaned, size)

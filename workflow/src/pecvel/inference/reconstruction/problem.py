@@ -97,13 +97,6 @@ class Problem:
         """The same problem with no drift."""
         return replace(self, drift=replace(self.drift, size=0.0))
 
-    def mean_scale(self) -> Array:
-        """By how much each survey's ln d is high, drift included, on average over its objects."""
-        found, survey = self.posterior.mean.nuisances, self.catalog["survey_index"].values
-        drift = self.drift.shapes(self.model.at, survey) @ found["drift"]
-        total, count = (np.bincount(survey, w, len(self.offsets)) for w in (drift, None))
-        return found["zero_point"] + total / np.maximum(count, 1)
-
     def residual(self, solution: Solution) -> Array:
         """What the field and zero points of any estimator leave of these data [Mpc/h]."""
         flow = self.data.operator.read(solution.field.meshes)
