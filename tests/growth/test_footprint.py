@@ -123,6 +123,19 @@ def test_a_given_limit_is_the_faintest(uniform):
     np.testing.assert_allclose(np.unique(limit[np.isfinite(limit)]), [11.2, 11.8], atol=0.01)
 
 
+def test_counts_that_a_redshift_cut_flattens_still_end_at_the_limit():
+    rng = np.random.default_rng(4)
+    found = find_footprint(RAYS, rng.uniform(8, 12, len(RAYS)))[0]
+    np.testing.assert_allclose(found.limit[found.coverage > 0], 12, atol=0.01)
+
+
+def test_zeros_that_stand_for_missing_magnitudes_are_left_out(uniform):
+    marked = uniform["id"] % 100 == 0
+    survey = uniform.assign(mag=uniform["mag"].where(~marked, 0))
+    left_out = count_survey(survey, OMEGA_M, 170, 12).left_out["implausibly luminous"]
+    assert left_out == pytest.approx(int(marked.sum()), rel=0.03)
+
+
 def test_voids_are_not_holes(grid):
     assert float(grid["sky_fraction"]) == pytest.approx(1 - np.sin(np.radians(5)), abs=0.003)
     np.testing.assert_allclose(grid["magnitude_limit"].dropna("pixel"), 11.75, atol=0.005)

@@ -53,7 +53,7 @@ def test_a_group_is_counted_at_one_redshift(surveys):
 
 def test_a_wider_band_toward_the_bulge_is_masked(surveys):
     survey = surveys[1]
-    hidden = (abs((survey["glon"] + 180) % 360 - 180) < 30) & (abs(survey["glat"]) < 16)
+    hidden = (abs((survey["glon"] + 180) % 360 - 180) < 30) & (abs(survey["glat"]) < 12)
     counts = count_survey(survey.isel(galaxy=~hidden.values), 0.3111, 200, 6)
     cell = counts.cells.locate(np.array([5.0, 90.0]), np.full(2, 8.0), np.full(2, 80.0))
     assert counts.observed[cell].tolist() == [False, True]
@@ -63,7 +63,7 @@ def test_a_wider_band_toward_the_bulge_is_masked(surveys):
     ("keep", "message"),
     [
         (lambda s: s["id"] % 20 == 0, "too few"),
-        (lambda s: s["id"] % 97 < 97 * 10 ** (10.8 - s["mag"]), "not complete"),
+        (lambda s: s["id"] % 97 < 97 * 100 ** (10.8 - s["mag"]), "not complete"),
     ],
 )
 def test_an_unfit_survey_is_refused(surveys, linear_power, keep, message):

@@ -32,7 +32,7 @@ def draw(data: xr.Dataset) -> Figure:
         scale = BoundaryNorm(steps, 256)
     panels = [(limit, scale, "magnitude limit"), (coverage, Normalize(0, 1), "coverage")]
     # The dark end would hide the labels.
-    palette = ListedColormap(colormaps["viridis"](np.linspace(0.4, 0.95, 256))).with_extremes(
+    palette = ListedColormap(colormaps["YlGnBu"](np.linspace(0.12, 0.62, 256))).with_extremes(
         bad=_HIDDEN
     )
     for sky, (values, norm, label) in zip(axes, panels, strict=False):

@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from pecvel.catalogs.dropped import drop, dropped_rows
 from pecvel.catalogs.merging import group_redshift
 from pecvel.catalogs.schema import column, directions, heliocentric_stretch
 from pecvel.cosmology.distances import comoving_distance, cosmological_cz
@@ -27,6 +28,8 @@ _TYPICAL_POWER = 5000.0
 """[(Mpc/h)³], in the weights of Feldman, Kaiser & Peacock."""
 _RAYS = 150_000
 """Directions along which the cells are sampled: about 40 to the narrowest, at the default size."""
+_BRIGHTEST = 100.0
+"""Times the median luminosity. Beyond it, a magnitude or a redshift is wrong, or marks a gap."""
 _SLIVER = 0.1
 """A cell with less of its volume observed is left out."""
 
@@ -117,25 +120,28 @@ def count_survey(
     toward, mag, cz = directions(survey), column(survey, "mag"), group_redshift(survey)
     footprint, covered = find_footprint(toward, mag, mag_limit, mask, depth)
     limit, s = footprint.limit[pixel_of(toward)], comoving_distance(cz, omega_m)
+    distance = s * heliocentric_stretch(survey)
+    luminosity = distance**2 * 10 ** (-0.4 * mag.clip(-100, 100))
     complete = covered & (mag <= limit) & (cz > 0)
+    absurd = luminosity > _BRIGHTEST * np.median(luminosity[covered & (mag <= limit)])
+    complete &= ~absurd
     cells = Cells(width, _reach(s[complete], radius), footprint.latitude)
 
-    # A brighter limit acts as a greater distance, so one selection function serves all the sky.
-    distance = s * heliocentric_stretch(survey)
     near = complete & (s < cells.edges[-1])
-    dimming = _dimming(footprint, limit[near])
-    farthest = distance[near].max() * dimming.max()
-    selection = smooth_selection(distance[near] * dimming, (mag - limit)[near], 0.0, farthest)
-
-    def shape(r: Array, dimming: Array | float) -> Array:
-        return selection(dimming * r * (1 + cosmological_cz(r, omega_m) / LIGHT))
-
+    shape = _selection(
+        distance[near], (mag - limit)[near], _dimming(footprint, limit[near]), omega_m
+    )
     view = _view(cells, footprint, shape)
     cell = cells.locate(column(survey, "glon"), column(survey, "glat"), s)
     used = complete & (cell >= 0) & (view.volume[cell] > 0)
     tilt = _tilt(cells, view, cell[used])
-    luminosity = (distance**2 * 10 ** (-0.4 * mag))[used]
-    too_faint, out_of_range = covered & (mag > limit), covered & (mag <= limit) & (cell < 0)
+    span = f"{cells.edges[0]:.0f} to {cells.edges[-1]:.0f} Mpc/h"
+    reasons = {
+        "fainter than the limit": covered & (mag > limit),
+        f"not within {span}": covered & (cell < 0),
+        "implausibly luminous": covered & absurd,
+        "outside the footprint": ~used,
+    }
     return Counts(
         cells,
         footprint,
@@ -143,14 +149,8 @@ def count_survey(
         lambda r, dimming: shape(r, dimming) * tilt(r),
         cell[used],
         (toward * s[:, None])[used],
-        luminosity / luminosity.mean(),
-        {
-            "outside the footprint": int(np.sum(~(used | too_faint | out_of_range))),
-            "fainter than the limit": int(too_faint.sum()),
-            f"not within {cells.edges[0]:.0f} to {cells.edges[-1]:.0f} Mpc/h": int(
-                out_of_range.sum()
-            ),
-        },
+        luminosity[used] / luminosity[used].mean(),
+        dropped_rows(drop(survey.drop_attrs(), reasons)),
     )
 
 
@@ -169,6 +169,15 @@ def _reach(s: Array, radius: float) -> float:
 
 def _dimming(footprint: Footprint, limit: Array) -> Array:
     return np.exp(LN_PER_MAG * (footprint.deepest - limit))
+
+
+def _selection(distance: Array, past_limit: Array, dimming: Array, omega_m: float) -> Density:
+    """The density up to a constant, from luminosity distances and magnitudes less their limits.
+
+    A brighter limit acts as a greater distance, so one selection function serves all the sky.
+    """
+    seen = smooth_selection(distance * dimming, past_limit, 0.0, distance.max() * dimming.max())
+    return lambda r, dimmed: seen(dimmed * r * (1 + cosmological_cz(r, omega_m) / LIGHT))
 
 
 def _view(cells: Cells, footprint: Footprint, density: Density) -> View:

@@ -20,6 +20,8 @@ from pecvel.indicators.lattice import Index
 
 _STALLED = 0.25
 """Counts have ended where d log10 N/dm falls below this. Complete ones have nearly 0.6."""
+_FLATTENED = 0.4
+"""A cut in redshift flattens them, so it must also fall below this share of its earlier value."""
 _PATCH = 64
 """Neighbouring galaxies that vote on a limit. Their faintest is within about 0.015 mag of it."""
 _STEP, _MOST_LIMITS = 0.06, 10
@@ -42,14 +44,19 @@ def counts_end(mag: Array) -> Array:
     """The magnitude at which the counts stop growing, along the last axis; strays lie beyond."""
     half = mag.shape[-1] // 2
     mag = np.sort(mag)[..., half:]
-    growth = np.log10(half + 1 + np.arange(mag.shape[-1])) - _STALLED * mag
+    earlier = np.log10(1.5) / np.maximum(mag[..., [half // 2]] - mag[..., :1], 1e-3)
+    stalled = np.minimum(_STALLED, _FLATTENED * earlier)
+    growth = np.log10(half + 1 + np.arange(mag.shape[-1])) - stalled * mag
     return np.take_along_axis(mag, growth.argmax(-1)[..., None], -1)[..., 0]
 
 
-def hidden_latitude(glat: Array) -> float:
-    """The |b| [degrees] below which galaxies are under a sixth as dense as on average."""
-    latitude = np.sort(abs(glat))
-    lacking = np.sin(np.radians(latitude)) / 6 - np.arange(len(glat)) / len(glat)
+def hidden_latitude(glat: Array, mag: Array) -> float:
+    """The |b| [degrees] below which galaxies are under a third as dense as on average.
+
+    Only the brightest third count, since the sky near the plane may be observed less deeply.
+    """
+    latitude = np.sort(abs(glat[mag <= np.quantile(mag, 1 / 3)]))
+    lacking = np.sin(np.radians(latitude)) / 3 - np.arange(len(latitude)) / len(latitude)
     return float(latitude[lacking.argmax()])
 
 

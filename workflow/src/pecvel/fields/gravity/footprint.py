@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from pecvel.cosmology.frames import sky_angles
 from pecvel.errors import InputError
 from pecvel.fields.gravity.depths import hidden_latitude, infer_limits
 from pecvel.fields.gravity.healpix_files import SkyMap
@@ -17,6 +18,8 @@ _SAMPLES = 4
 """Points along a pixel's side, at which a finer map or the edge of the plane is read."""
 _COUNT_SLOPE = 0.55
 """d log10 N/dm, roughly. It only says how many galaxies a hole in a given depth map would lack."""
+_BULGE, _FEWEST_BEHIND_BULGE = 30.0, 25
+"""Within this longitude [degrees] of the Galactic centre, the hidden band may be wider."""
 _TAIL = 0.15
 """Counts end abruptly if the quarter magnitude past the limit has under this share of the last."""
 
@@ -71,6 +74,21 @@ def _completeness(direction: Array, mask: SkyMap | None, depth: SkyMap | None) -
     return share * np.isfinite(depth(direction)) if depth else share
 
 
+def _milky_way(direction: Array, mag: Array) -> tuple[float, NDArray[np.bool_]]:
+    """The hidden band's half-width [degrees], and the pixels of a wider one toward the bulge.
+
+    Since their place is known, they can be found even if they lack too few galaxies to be holes.
+    """
+    glon, glat = sky_angles(direction)
+    latitude, central = hidden_latitude(glat, mag), abs(glon - 180) > 180 - _BULGE
+    wider = hidden_latitude(glat[central], mag[central]) if central.any() else latitude
+    # By chance alone, a few galaxies' worth of latitude is empty.
+    if central.sum() * np.diff(np.sin(np.radians([latitude, wider]))) < _FEWEST_BEHIND_BULGE:
+        return latitude, np.zeros(PIXELS, bool)
+    glon, glat = sky_angles(centres())
+    return latitude, (abs(glon - 180) > 180 - _BULGE) & (abs(glat) < wider)
+
+
 def find_footprint(
     direction: Array,
     mag: Array,
@@ -94,7 +112,8 @@ def find_footprint(
             f"the redshift survey has {usable.sum()} galaxies{within}, too few to map gravity "
             f"(it takes {FEWEST_GALAXIES})"
         )
-    latitude = hidden_latitude(np.degrees(np.arcsin(direction[usable, 2])))
+    latitude, bulge = _milky_way(direction[usable], mag[usable])
+    completeness = completeness * ~bulge
     usable &= Footprint(completeness, ceiling, latitude).covers(direction)
     # Measured from a depth map, the magnitudes should end at one value everywhere.
     offset = np.zeros(PIXELS)
@@ -113,7 +132,7 @@ def find_footprint(
 def _check_end(mag: Array, limit: float) -> None:
     """Counts that fade away are incomplete well before they end."""
     last, beyond = np.diff([np.sum(mag <= limit + step) for step in (-0.25, 0, 0.25)])
-    if beyond >= _TAIL * last:
+    if beyond >= _TAIL * last or last == len(mag):
         raise InputError(
             "the redshift survey is not complete to any faintest magnitude, since its counts do "
             "not end abruptly; give --mag-limit, to which it is complete"

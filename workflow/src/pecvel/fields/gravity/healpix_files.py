@@ -47,6 +47,8 @@ def read_mask(path: str | os.PathLike[str]) -> SkyMap:
 def read_depth(path: str | os.PathLike[str]) -> SkyMap:
     """A map of the magnitude limit. Like an unseen pixel, 0 or less means not observed."""
     found = _read(path)
+    if np.nanmax(found.values) <= 1:
+        raise InputError(f"{path}: its values are no magnitude limits; a mask is --survey-mask")
     found.values[found.values <= 0] = np.nan
     return found
 
