@@ -16,6 +16,7 @@ dependencies:
   - netcdf4>=1.7
   - numba>=0.61
   - numpy>=2.0
+  - pandas>=2.2
   - pillow>=10
   - psutil>=6
   - pydantic>=2.9
@@ -27,6 +28,7 @@ dependencies:
   - packaging>=24,<26
   - pip
   - pip:
+      - charset-normalizer>=3.3
       # Snakemake is not on conda-forge.
       - snakemake[reports]>=9.27,<10
       - snakemake-executor-plugin-slurm>=2.8

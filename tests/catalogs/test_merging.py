@@ -3,17 +3,7 @@ import pytest
 
 from pecvel.catalogs.dropped import dropped_rows
 from pecvel.catalogs.merging import group_redshift, merge
-from pecvel.catalogs.reading.catalog import read_catalog
 from pecvel.errors import InputError
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(text, **options):
-        (tmp_path / "table.csv").write_text(text, encoding="utf-8")
-        return read_catalog(tmp_path / "table.csv", **options)
-
-    return read
 
 
 def test_a_group_has_its_stated_redshift_or_else_one_vote_a_galaxy(read):

@@ -12,11 +12,11 @@ from pecvel import storage
 from pecvel.catalogs.dropped import dropped_rows
 from pecvel.catalogs.export import write_csv
 from pecvel.catalogs.preparation import prepare
-from pecvel.catalogs.reading import source
 from pecvel.catalogs.reading.catalog import read_catalog
 from pecvel.catalogs.schema import make_catalog, variable
 from pecvel.cosmology.frames import change_frame, galactic_from_equatorial
 from pecvel.errors import InputError
+from pecvel.tables import source
 from pecvel.units import LIGHT
 from sky import public, solar_doppler
 
@@ -27,17 +27,7 @@ TSV = CSV.replace(",", "\t")
 VIZIER = "#RESOURCE=x\n#Column\tglon\tglat\n\n" + TSV.replace(
     "\n", "\ndeg\tdeg\tkm/s\tmag\tmag\n---\t---\t---\t---\t---\n", 1
 )
-WRAPPED = f"<VOTABLE>\n<DATA><CSV><![CDATA[\n{CSV}]]></CSV></DATA>\n</VOTABLE>\n"
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "table.txt"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_catalog(path, **options)
-
-    return read
+WRAPPED = f"<VOTABLE>\n<TABLE><DATA><CSV><![CDATA[\n{CSV}]]></CSV></DATA></TABLE>\n</VOTABLE>\n"
 
 
 def assert_sample(catalog):
@@ -159,7 +149,7 @@ def test_codes_never_become_data(read):
         (CSV[:-10], "cut off: row 3"),
         (HEADER + "1,2,3000,33,0.45\n" * 8 + "1,2,3000,33,0.4", "cut off: row 9"),
         (gzip.compress(CSV.encode(), mtime=0)[:-9], "cut off"),
-        (CSV.encode("utf-16"), "UTF-8"),
+        (bytes(range(256)), "binary data"),
         (CSV.replace("cz_cmb", "cz"), "--column cz_helio=cz"),
         (CSV.replace("cz_cmb", "z"), "--column z_cmb=z"),
         (CSV.replace(",45,", ",95,"), r"row 2 \(line 3\).*beyond 90"),
@@ -242,4 +232,5 @@ def test_public_vizier_download(read):
     with pytest.raises(InputError, match="truncated"):
         read(text)
     whole = read("".join(line for line in text.splitlines(True) if "truncated" not in line))
-    assert (whole.preset, whole.sizes["galaxy"]) == ("cf4-galaxies", 9999)
+    assert (whole.preset, len(np.unique(whole.row))) == ("cf4-galaxies", 9999)
+    assert np.sum(whole.survey == "tf") == 6188

@@ -44,10 +44,10 @@ def test_every_ordinary_form_gives_the_same_spectrum(tmp_path, form):
 
 FAULTY = {
     "no rows of numbers": "",
-    "line 301 is not a row of 2 numbers": PLAIN + "200\n",
-    "line 1 is not a row": "1e-5 oops\n" + PLAIN,
-    "line 2 is not a row": "k P\nn/a 3.5\n" + PLAIN,
-    "line 301 has k = 200, P = nan": PLAIN + "200 nan\n",
+    r"line 301\) has 1 cells instead of 2": PLAIN + "200\n",
+    r"line 1\), column col2: 'oops'": "1e-5 oops\n" + PLAIN,
+    r"line 2\), column k: 'n/a'": "k P\nn/a 3.5\n" + PLAIN,
+    r"line 301\), column col2: 'nan'": PLAIN + "200 nan\n",
     "not logarithms": rows("{} {}\n", np.log10(ROWS)),
     "repeats k": PLAIN + rows("{} 1\n"),
     "3 columns": rows("{0} {1} {1}\n"),

@@ -18,14 +18,19 @@ if TYPE_CHECKING:
     Options = Mapping[str, Any] | None
 
 
-def read(path: Table, preset: str | None = None, columns: Options = None) -> xr.Dataset:
-    """The catalogue in a file, or one that is already read."""
+def read(
+    path: Table, preset: str | None = None, columns: Options = None, **options: Any
+) -> xr.Dataset:
+    """The catalogue in a file, or one that is already read.
+
+    `options` are those of `pecvel.stages.read_catalog`, such as `table` and `drop_bad_rows`.
+    """
     if not isinstance(path, str | os.PathLike):
-        if preset or columns:
-            raise InputError("preset and columns describe a file; a Dataset has fixed names")
+        if preset or columns or options:
+            raise InputError("reading options describe a file; a Dataset has fixed names")
         return path
     source = {"path": os.fspath(path), "preset": preset, "columns": dict(columns or {})}
-    return read_catalog.run(read_catalog.Settings.parse(source))
+    return read_catalog.run(read_catalog.Settings.parse(source | options))
 
 
 _remembered_power = functools.lru_cache(1)(linear_power.run)

@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING, Any
 from pecvel import resources
 from pecvel.errors import InputError
 from pecvel.growth import grid_gravity, power_of, read
+from pecvel.stages import read_catalog
 from pecvel.stages import reconstruct as reconstruction
 
 if TYPE_CHECKING:
     import xarray as xr
+
+_READING = read_catalog.Settings.model_fields.keys() - {"path"}
 
 
 def map_size(settings: reconstruction.Settings) -> int:
@@ -38,13 +41,15 @@ def reconstruct(
     """The velocity map of a file, or of a catalogue already read.
 
     `options` are the settings of `pecvel.stages.reconstruct`, such as `estimator` and `cz_max`,
-    and `cosmology` holds those of the workflow's section of that name.
+    and of `pecvel.stages.read_catalog`. `cosmology` holds those of the workflow's section of that
+    name.
     """
+    reading = {key: options.pop(key) for key in options.keys() & _READING}
     settings = reconstruction.Settings.parse(options)
     if seed < 0:
         raise InputError(f"the seed must not be negative, and is {seed}")
     job = f"a map of radius {settings.radius:g} with a cell of {settings.cell:g} Mpc/h"
     resources.require_memory(map_need(settings).memory, job)
-    table = read(catalog, preset, columns)
+    table = read(catalog, preset, columns, **reading)
     grids = [grid_gravity(density_grid)] if density_grid else []
     return reconstruction.run(settings, table, power_of(cosmology), *grids, seed=seed)

@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from pecvel.catalogs.reading.cells import ESCAPE, MISSING
+from pecvel.catalogs.reading.catalog import DECLARED
 from pecvel.catalogs.reading.roles import LABEL_ROLES, OBSERVABLES
 from pecvel.catalogs.schema import column, heliocentric_stretch
 from pecvel.indicators.lognormal import LN_PER_MAG, modulus_from_distance
 from pecvel.storage import CHUNK_ROWS, atomic
+from pecvel.tables.cells import ESCAPE, MISSING
 
 #: What a spreadsheet leaves alone: it starts with a letter, and is no date or truth value.
 _INERT = re.compile(
@@ -53,10 +54,9 @@ def write_csv(catalog: xr.Dataset, path: str | os.PathLike[str]) -> None:
     """
     columns = _columns(catalog)
     with atomic(Path(path)) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        if (relation := catalog.attrs.get("relation", "inverse")) != "inverse":
-            file.write(f"# relation: {relation}\n")
-        if "nominal_h" in catalog.attrs:
-            file.write(f"# nominal_h: {catalog.attrs['nominal_h']}\n")
+        for name in DECLARED:
+            if catalog.attrs.get(name, "inverse") != "inverse":
+                file.write(f"# {name}: {catalog.attrs[name]}\n")
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(columns)
         for start in range(0, len(columns["glon"]), CHUNK_ROWS):

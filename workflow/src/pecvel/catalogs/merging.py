@@ -36,6 +36,11 @@ def _labelled(catalog: xr.Dataset, name: str) -> NDArray[np.bool_]:
     return ~(np.isin(values, list(map(int, none[1:]))) | np.isnan(values))
 
 
+def _shares_errors(catalog: xr.Dataset) -> bool:
+    """Whether an object's repeats share most of their error, as one supernova's light curves do."""
+    return catalog.attrs.get("repeats") == "shared"
+
+
 def _links(catalog: xr.Dataset, name: str) -> Index:
     """Pairs of rows, of shape (2, pair), that join each row to the first with its label."""
     rows = np.flatnonzero(_labelled(catalog, name))
@@ -64,7 +69,9 @@ def identify(catalog: xr.Dataset) -> tuple[Index, Index]:
     """For each row, the number of its galaxy and that of its group or lone galaxy, from 0."""
     keys = [column(catalog, name) for name in ("glon", "glat", "cz_cmb")]
     twins = _neighbours(keys, _SAME_REDSHIFT)
-    twins = twins[:, ~_labelled(catalog, "id")[twins].all(axis=0)]
+    # Releases list some supernovae under two names, with and without a prefix such as SN.
+    if not _shares_errors(catalog):
+        twins = twins[:, ~_labelled(catalog, "id")[twins].all(axis=0)]
     same, count = _links(catalog, "id"), catalog.sizes[DIMENSION]
     toward = directions(catalog)
     apart = np.sum(toward[same[0]] * toward[same[1]], -1) < np.cos(np.radians(_OBJECT_RADIUS))
@@ -149,13 +156,17 @@ def _align(unit: Index, survey: Index, mu: Array, weight: Array) -> tuple[Index,
     return main, shift, variance
 
 
-def _combine_moduli(catalog: xr.Dataset, unit: Index) -> dict[str, np.ndarray]:
+def _combine_moduli(catalog: xr.Dataset, galaxy: Index, unit: Index) -> dict[str, np.ndarray]:
     mu, error = column(catalog, "mu"), column(catalog, "mu_err")
     weight, size = error**-2, np.bincount(unit)
     first = np.unique(unit, return_index=True)[1]
     # Some tables repeat the group's own modulus for every member: that is one measurement.
     if np.sum(size > 1) >= 3 and np.all((mu == mu[first][unit]) & (error == error[first][unit])):
         weight = weight / size[unit]
+    elif _shares_errors(catalog):
+        best = np.zeros(galaxy.max() + 1)
+        np.maximum.at(best, galaxy, weight)
+        weight = weight * (best / np.bincount(galaxy, weight))[galaxy]
     mean, variance = _mean(unit, mu, weight), 1 / np.bincount(unit, weight)
     found = {}
     if "survey" in catalog:
@@ -166,7 +177,9 @@ def _combine_moduli(catalog: xr.Dataset, unit: Index) -> dict[str, np.ndarray]:
                 "combine them, or ignore the column with --column survey="
             )
         main, shift, extra = _align(unit, survey, mu, weight)
-        mean, variance, found["survey"] = mean + shift, variance + extra, names[main]
+        mean, found["survey"] = mean + shift, names[main]
+        # Shared errors cancel between repeats, which therefore fix the offsets far better.
+        variance += 0 if _shares_errors(catalog) else extra
     alone = size == 1
     found["mu"] = np.where(alone, mu[first], mean)
     return found | {"mu_err": np.where(alone, error[first], np.sqrt(variance))}
@@ -197,7 +210,7 @@ def merge(catalog: xr.Dataset) -> xr.Dataset:
     found["cz_cmb"] = cz
     if len(first) < len(unit):
         merged = merged[[name for name in ("id", "group", "row") if name in merged]]
-        found |= _combine_moduli(catalog, unit)
+        found |= _combine_moduli(catalog, galaxy, unit)
         centre = np.stack([_mean(unit, axis, vote) for axis in directions(catalog).T], -1)
         found["glon"], found["glat"] = sky_angles(centre)
         if "mu_calibration" in catalog:
@@ -205,7 +218,9 @@ def merge(catalog: xr.Dataset) -> xr.Dataset:
             means = np.transpose([_mean(unit, mode, weight) for mode in shifts.values.T])
             merged["mu_calibration"] = xr.Variable(shifts.dims, means, shifts.attrs)
     merged = merged.assign({name: variable(name, values) for name, values in found.items()})
-    return merged.assign_attrs(merged_rows=len(unit) - len(first))
+    # The several methods of one row of the table are not several rows.
+    methods = _neighbours([galaxy, catalog["row"].values]).shape[1] if "row" in catalog else 0
+    return merged.assign_attrs(merged_rows=len(unit) - methods - len(first))
 
 
 def _check_depth(catalog: xr.Dataset, offset: Array) -> None:

@@ -6,16 +6,15 @@ from typing import Any
 import click
 
 from pecvel.commands.options import (
-    COLUMN,
     CONFIGFILE,
     FILE,
     check_outputs,
     configured,
     given_of,
-    parse_columns,
     refuse,
     take,
 )
+from pecvel.commands.reading import READING, reading_of, reading_options, table_of
 
 
 @click.command()
@@ -29,30 +28,28 @@ from pecvel.commands.options import (
 @click.option("--cz-max", type=float, help="Highest redshift in the fit [km/s]; 30000.")
 @click.option("--sigma-v", type=float, help="Random motion that no flow shares [km/s]; 250.")
 @click.option("--h", type=float, help="H0/(100 km/s/Mpc) in which to give the moduli; 0.6766.")
-@click.option("--preset", help="A known layout, such as cf4-tully-fisher-i.")
-@COLUMN
+@reading_options(*(name for name in READING if name != "error_velocity"))
 @click.option("--plane-only", is_flag=True, help="Fit a plane to physical radii; no distances.")
 @click.option("--error-correlation", type=float, help="Of its radii and brightnesses; -0.95.")
 @CONFIGFILE
-def calibrate(
-    catalog: Path, out: Path, column: tuple[str, ...], plane_only: bool, **options: Any
-) -> None:
+def calibrate(catalog: Path, out: Path, plane_only: bool, **options: Any) -> None:
     """Fit Tully-Fisher or the Fundamental Plane, and give each galaxy a distance."""
     from pecvel import growth as calls
     from pecvel import storage
     from pecvel.reports.calibration import calibration_summary, plane_summary
 
     given = given_of(options)
+    reading = reading_of(given)
     of_plane = take(given, ("error_correlation",))
     check_outputs([catalog, options["configfile"]], [out])
     if plane_only:
-        refuse(given, "does not go with --plane-only")
-        result = calls.fit_plane(catalog, columns=parse_columns(column), **of_plane)
+        refuse(given | take(reading, ("preset",)), "does not go with --plane-only")
+        result = calls.fit_plane(catalog, **reading, **of_plane)
     else:
         refuse(of_plane, "needs --plane-only")
         cosmology = configured(given.pop("configfile", None))["cosmology"]
-        table = calls.read(catalog, given.pop("preset", None), parse_columns(column))
-        result = calls.calibrate(table, cosmology=cosmology, **given)
+        with table_of(catalog, reading) as table:
+            result = calls.calibrate(table, cosmology=cosmology, **given)
     storage.write(result, out)
     click.echo((plane_summary if plane_only else calibration_summary)(result))
 

@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from pecvel.commands.options import (
-    COLUMN,
     CONFIGFILE,
     FIGURE_FOLDER,
     FILE,
@@ -17,14 +16,14 @@ from pecvel.commands.options import (
     distance_options,
     figure_files,
     given_of,
-    parse_columns,
     refuse,
     take,
 )
+from pecvel.commands.reading import READING, SURVEY_READING, reading_of, reading_options, table_of
 from pecvel.errors import InputError
 
 _MAPS = ("survey_mask", "survey_depth")
-_OF_SURVEY = ("survey_preset", "survey_column", "mag_limit", "radius", *_MAPS)
+_OF_SURVEY = (*SURVEY_READING, "mag_limit", "radius", *_MAPS)
 _OF_GRID = ("grid_cell", "grid_reach", "galaxy_sigma8", "noise_power")
 
 
@@ -38,9 +37,8 @@ def _gravity(survey: Path | None, grid: Path | None, options: Options, cosmology
     if grid or not survey:
         raise InputError("give either --redshift-survey or --density-grid")
     refuse(of_grid, "describes a density grid")
-    columns = parse_columns(of_survey.pop("survey_column", ()))
-    table = calls.read(survey, of_survey.pop("survey_preset", None), columns)
-    return calls.survey_gravity(table, cosmology=cosmology, **of_survey)
+    with table_of(survey, reading_of(of_survey, "survey_"), "survey_") as table:
+        return calls.survey_gravity(table, cosmology=cosmology, **of_survey)
 
 
 @click.command()
@@ -57,10 +55,7 @@ def _gravity(survey: Path | None, grid: Path | None, options: Options, cosmology
 )
 @distance_options
 @click.option("--scan/--no-scan", default=None, help="Repeat over methods, smoothings and cuts.")
-@click.option("--preset", help="A known layout of CATALOG; recognised unless given.")
-@COLUMN
-@click.option("--survey-preset", help="As --preset, for the redshift survey.")
-@click.option("--survey-column", multiple=True, metavar="ROLE=NAME", help="As --column, for it.")
+@reading_options(*READING, *SURVEY_READING)
 @click.option(
     "--mag-limit", type=float, help="Its faintest magnitude to use; inferred unless given."
 )
@@ -75,7 +70,7 @@ def _gravity(survey: Path | None, grid: Path | None, options: Options, cosmology
 @click.option("--gravity-out", type=FILE, help="Also write the density and velocity grid.")
 @FIGURE_FOLDER
 @CONFIGFILE
-def growth(catalog: Path, out: Path, column: tuple[str, ...], **options: Any) -> None:
+def growth(catalog: Path, out: Path, **options: Any) -> None:
     """Measure fσ8 by comparing a table of distances with the gravity of a redshift survey."""
     from pecvel import growth as calls
     from pecvel import storage
@@ -83,10 +78,11 @@ def growth(catalog: Path, out: Path, column: tuple[str, ...], **options: Any) ->
     from pecvel.stages.gravity import FIGURE as FOOTPRINT
     from pecvel.stages.growth import FIGURES, Settings
 
-    names = ("redshift_survey", "density_grid", "configfile", "gravity_out", "figures", "preset")
-    survey, grid, configfile, grid_out, folder, preset = map(options.pop, names)
+    names = ("redshift_survey", "density_grid", "configfile", "gravity_out", "figures")
+    survey, grid, configfile, grid_out, folder = map(options.pop, names)
     given, cosmology = given_of(options), configured(configfile)["cosmology"]
     of_gravity = take(given, _OF_SURVEY + _OF_GRID)
+    reading = reading_of(given)
     settings = Settings.parse(given)
     views = [view for view in FIGURES if view != "scan" or settings.scan]
     drawn = figure_files(folder, [*views, FOOTPRINT] if survey else views)
@@ -94,11 +90,11 @@ def growth(catalog: Path, out: Path, column: tuple[str, ...], **options: Any) ->
     check_outputs(
         [catalog, survey, grid, configfile, *maps], [out, grid_out, *chain(*drawn.values())]
     )
-    table = calls.read(catalog, preset, parse_columns(column))
-    gravity = _gravity(survey, grid, of_gravity, cosmology)
-    if grid_out:
-        storage.write(gravity, grid_out)
-    result = calls.growth(table, gravity, cosmology=cosmology, **given)
+    with table_of(catalog, reading) as table:
+        gravity = _gravity(survey, grid, of_gravity, cosmology)
+        if grid_out:
+            storage.write(gravity, grid_out)
+        result = calls.growth(table, gravity, cosmology=cosmology, **given)
     storage.write(result, out)
     click.echo(growth_summary(result))
     for view, paths in drawn.items():

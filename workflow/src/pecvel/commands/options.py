@@ -13,9 +13,6 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
-COLUMN = click.option(
-    "--column", multiple=True, metavar="ROLE=NAME", help="Name a column; repeatable."
-)
 CONFIGFILE = click.option(
     "--configfile", type=EXISTING, help="Workflow settings, for their cosmology."
 )
@@ -59,18 +56,6 @@ def configured(configfile: Path | None) -> Options:
 
     settings = simulation_config(read_file(configfile) if configfile else {}, {})
     return settings.model_dump(include={"cosmology", "seed"})
-
-
-def parse_columns(pairs: tuple[str, ...]) -> dict[str, str]:
-    """The roles of repeated `--column ROLE=NAME`."""
-    columns: dict[str, str] = {}
-    for pair in pairs:
-        role, equals, name = pair.partition("=")
-        if not equals:
-            raise InputError(f"--column takes ROLE=NAME, such as cz_cmb=Vcmb, not {pair!r}")
-        if columns.setdefault(role, name) != name:
-            raise InputError(f"--column gives {role} twice; keep one")
-    return columns
 
 
 def figure_files(folder: Path | None, names: Iterable[str]) -> dict[str, list[Path]]:

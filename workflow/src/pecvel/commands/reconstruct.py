@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from pecvel.commands.options import (
-    COLUMN,
     CONFIGFILE,
     EXISTING,
     FIGURE_FOLDER,
@@ -18,8 +17,8 @@ from pecvel.commands.options import (
     distance_options,
     figure_files,
     given_of,
-    parse_columns,
 )
+from pecvel.commands.reading import READING, reading_of, reading_options, table_of
 
 
 @click.command()
@@ -38,8 +37,7 @@ from pecvel.commands.options import (
 @click.option(
     "--realizations", type=int, help="Draws that give the errors; 40. 0 is the mean alone."
 )
-@click.option("--preset", help="A known layout, such as cf4-groups; recognised unless given.")
-@COLUMN
+@reading_options(*READING)
 @distance_options
 @click.option("--bias", type=float, help="Linear bias, for the coupled estimator; 1.")
 @click.option("--density-grid", type=EXISTING, help="n(r) for the modified estimator.")
@@ -61,7 +59,6 @@ from pecvel.commands.options import (
 def reconstruct(
     catalog: Path,
     out: Path,
-    column: tuple[str, ...],
     figures: Path | None,
     fits: Path | None,
     configfile: Path | None,
@@ -77,7 +74,8 @@ def reconstruct(
     inputs = [catalog, configfile, options["density_grid"]]
     check_outputs(inputs, [out, fits, *chain(*drawn.values())])
     given = configured(configfile) | given_of(options)
-    result = solve(catalog, columns=parse_columns(column), **given)
+    with table_of(catalog, reading_of(given)) as table:
+        result = solve(table, **given)
     storage.write(result, out)
     click.echo(summary(result))
     if fits:

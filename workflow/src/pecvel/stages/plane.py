@@ -6,20 +6,18 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from pecvel.settings import Model
 from pecvel.stages.base import stage
+from pecvel.stages.read_catalog import TableOptions
 
 if TYPE_CHECKING:
     import xarray as xr
 
 
-class Settings(Model):
+class Settings(TableOptions):
     """A table of log_radius, log_brightness and log_dispersion."""
 
     path: str
     """The table."""
-    columns: dict[str, str | int] = {}  # noqa: RUF012
-    """The column name, or position from 1, of each role."""
     error_correlation: float = Field(default=-0.95, ge=-1, le=1)
     """Correlation of the errors of radius and brightness, which come from one profile fit."""
 
@@ -30,4 +28,5 @@ def run(settings: Settings, *, name: str = "") -> xr.Dataset:
     from pecvel.catalogs.reading.plane_table import read_plane_table
     from pecvel.inference.calibration.plane import fit_plane
 
-    return fit_plane(read_plane_table(settings.path, settings.columns), settings.error_correlation)
+    table = read_plane_table(**settings.model_dump(exclude={"error_correlation"}))
+    return fit_plane(table, settings.error_correlation)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from pydantic import Field
+
 from pecvel.settings import Model
 from pecvel.stages.base import stage
 
@@ -11,15 +13,26 @@ if TYPE_CHECKING:
     import xarray as xr
 
 
-class Settings(Model):
+class TableOptions(Model):
+    """How any table is read."""
+
+    columns: dict[str, str | int] = {}  # noqa: RUF012
+    """The column of each role: its name or its number from 1, and any unit, as in 2[rad]."""
+    table: str | int | None = None
+    """Which table of several in the file: its name, or its number from 1."""
+    drop_bad_rows: bool = False
+    """Drop and count the rows with an impossible value, rather than refuse the table."""
+
+
+class Settings(TableOptions):
     """Where a table is, and what its columns mean."""
 
     path: str | None = None
     """The table; null downloads the Cosmicflows-4 groups."""
     preset: str | None = None
-    """A known layout; null recognises it from the header."""
-    columns: dict[str, str | int] = {}  # noqa: RUF012
-    """The column name, or position from 1, of each role."""
+    """A known layout, such as cf4-groups; recognised from the header unless given."""
+    error_velocity: float | None = Field(default=None, ge=0, le=5000)
+    """An rms velocity [km/s] that the distance errors already include, to be taken out."""
 
 
 @stage
@@ -27,4 +40,4 @@ def run(settings: Settings, *, name: str = "") -> xr.Dataset:
     """The usable rows, with Galactic positions, CMB redshifts and moduli."""
     from pecvel.catalogs.reading.catalog import read_catalog
 
-    return read_catalog(str(settings.path), settings.preset, settings.columns)
+    return read_catalog(str(settings.path), **settings.model_dump(exclude={"path"}))

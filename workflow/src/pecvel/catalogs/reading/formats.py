@@ -1,85 +1,104 @@
 """Tell a file's format from its contents, and open it with astropy."""
 
-import gzip
 import io
 import re
 import warnings
-import zlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatch
-from itertools import islice
+from itertools import pairwise
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
-from astropy.io import ascii as astropy_ascii
 from astropy.io import fits, votable
 from astropy.table import Table
 
-from pecvel.catalogs.reading import source
-from pecvel.catalogs.reading.source import TEXT, Cells, Rows, Source, check_size, cut_off
-from pecvel.catalogs.reading.text import HEAD_LINES, delimited
 from pecvel.errors import InputError
+from pecvel.tables.source import (
+    HEAD_LINES,
+    TEXT,
+    Cells,
+    Rows,
+    Source,
+    check_size,
+    contents,
+    cut_off,
+)
+from pecvel.tables.text import decode, delimited
 
-GZIP_MAGIC = b"\x1f\x8b"
+Choice = str | int | None
+"""One table of several in a file, by its name or its number from 1."""
+
 _NOT_TABLES = {
     b"version https://git-lfs": "a Git LFS pointer, not the data; run `git lfs pull`",
-    b"PK\x03\x04": "a zip archive or a spreadsheet; unpack it, or save it as CSV",
-    b"<!doctype html": "a web page, not a table; download the raw file",
-    b"<html": "a web page, not a table; download the raw file",
+    b"pk\x03\x04": "a zip archive or a spreadsheet; unpack it, or save it as CSV",
 }
-_OVERFLOW = re.compile(r"QUERY_STATUS\W+(value\W+)?OVERFLOW|truncated result")
+#: What shows each of astropy's text formats that is not merely delimited.
+_SIGNS = {
+    "ecsv": r"\A# %ECSV",
+    "html": r"(?is)\A\s*<(!doctype html|html|table).*<t[dh]\b",
+    "ipac": r"\A(\\.*\n|\s*\n)*\|.*\|\s*\n(\|.*\|\s*\n){0,3} +[^|\s]",
+    "aastex": r"\\begin\{deluxetable",
+    "latex": r"\\begin\{tabular",
+    "daophot": r"(?m)^#N .*\n#U ",
+    "sextractor": r"\A# +1 +\w+.*\n# +[2-9] +\w+.*\n# +\d+ +\w+",
+    "tdat": r"\A\s*<HEADER>",
+}
 _DESCRIPTION = re.compile(r"Byte-by-byte Description of file:(.*)", re.IGNORECASE)
 
 
-def _open(path: Path) -> IO[bytes] | gzip.GzipFile:
+def _start(path: Path) -> bytes:
     with path.open("rb") as file:
-        zipped = file.read(2) == GZIP_MAGIC
-    return gzip.open(path) if zipped else path.open("rb")
+        return file.read(9)
 
 
 def is_netcdf(path: Path) -> bool:
     """Whether the file starts as NetCDF does."""
-    with path.open("rb") as file:
-        return file.read(4) in (b"\x89HDF", b"CDF\x01", b"CDF\x02", b"CDF\x05")
+    return _start(path).startswith((b"\x89HDF", b"CDF\x01", b"CDF\x02", b"CDF\x05"))
 
 
-def open_table(path: Path, known: Collection[str]) -> Source:
+def open_table(path: Path, known: Collection[str], table: Choice = None) -> Source:
     """The table in a file, gzipped or not. `known` names help to find a text file's header."""
-    try:
-        with _open(path) as file:
-            start = file.read(4096)
-            file.seek(0)
-            if not start.strip():
-                raise InputError("the file is empty; download or copy it again")
-            for magic, what in _NOT_TABLES.items():
-                if start.lstrip().lower().startswith(magic.lower()):
-                    raise InputError(f"this is {what}")
-            if start.startswith(b"SIMPLE  ="):
-                return _fits(path)
-            text = io.TextIOWrapper(file, encoding="utf-8-sig")
-            if b"<VOTABLE" in start:
-                return _votable(path, text, known)
-            lines = list(islice(text, source.MAX_ROWS + 2 * HEAD_LINES))
-            if text.read(1):
-                check_size(len(lines))
-    except UnicodeDecodeError:
-        raise InputError("this is not UTF-8 text, FITS or NetCDF; save it as UTF-8") from None
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise cut_off(f"it cannot be unzipped ({error})") from None
-    return _text(path, lines, known)
+    if _start(path) == b"SIMPLE  =":
+        return _fits(path, table)
+    for magic, kind in {b"PAR1": "parquet", b"\x89HDF": "hdf5"}.items():
+        if _start(path).startswith(magic):
+            with _parsing(kind):
+                return _from_table(
+                    Table.read(path, format=kind, **{"path": table} if table else {})
+                )
+    content = contents(path)
+    if not (start := content[:4096].lstrip()):
+        raise InputError("the file is empty; download or copy it again")
+    for magic, what in _NOT_TABLES.items():
+        if start.lower().startswith(magic):
+            raise InputError(f"this is {what}")
+    if start.startswith(b"SIMPLE  ="):
+        return _fits(io.BytesIO(content), table)
+    if b"<VOTABLE" in start:
+        return _votable(content, known, table)
+    return _text(path, decode(content), known, table)
 
 
-def _text(path: Path, lines: list[str], known: Collection[str]) -> Source:
-    head = "".join(lines[:HEAD_LINES])
-    if "\0" in head:
-        raise InputError("this is binary data, not UTF-8 text, FITS or NetCDF; save it as UTF-8")
-    _check_overflow(head + "".join(lines[-HEAD_LINES:]))
-    if head.startswith("# %ECSV"):
-        check_size(len(lines) - head.count("\n#") - 2)
-        with _parsing("ECSV"):
-            return _from_table(astropy_ascii.read(lines, format="ecsv", guess=False))
+def _text(path: Path, lines: list[str], known: Collection[str], table: Choice) -> Source:
+    head = "\n".join(lines[:HEAD_LINES])
+    _check_status(head + "\n".join(lines[-HEAD_LINES:]))
+    # VizieR puts each table that was asked for under a heading of its own.
+    if "\n#Table\t" in head:
+        starts = [i for i, line in enumerate(lines) if line.startswith("#Table\t")]
+        parts = {lines[i][7:].strip(": "): lines[i:j] for i, j in pairwise([*starts, len(lines)])}
+        chosen = _choose(list(parts), table)
+        return delimited([""] * starts[chosen] + [*parts.values()][chosen], known)
+    _choose([path.name], table)
+    for kind, sign in _SIGNS.items():
+        if re.search(sign, head):
+            check_size(len(lines) - head.count("\n#") - 3)
+            with _parsing(kind):
+                return _from_table(Table.read(lines, format=f"ascii.{kind}", guess=False))
+    if re.match(r"(?i)\s*<(!doctype html|html)", head):
+        raise InputError("this is a web page, not a table; download the raw file")
     if _DESCRIPTION.search(head) and not head.startswith("#"):
         if path.name == "ReadMe":
             raise InputError("this only describes the tables; give the data file beside it")
@@ -89,12 +108,29 @@ def _text(path: Path, lines: list[str], known: Collection[str]) -> Source:
     return delimited(lines, known)
 
 
-def _check_overflow(text: str) -> None:
-    if _OVERFLOW.search(text):
+def _check_status(text: str) -> None:
+    """Refuse the answer to a query that was cut short or failed."""
+    if re.search(r"QUERY_STATUS\W+OVERFLOW|truncated result", text):
         raise InputError(
-            "this VizieR download was truncated at the row limit (QUERY_STATUS=OVERFLOW); "
-            "download it again with the maximum set to unlimited (-out.max=unlimited)"
+            "this download was truncated at the row limit (QUERY_STATUS=OVERFLOW); download it "
+            "again with the maximum set to unlimited (at VizieR, -out.max=unlimited)"
         )
+    if failed := re.search(r"QUERY_STATUS\W+ERROR.{0,200}", text):
+        raise InputError(f"the query failed ({failed[0].strip()}); run it again")
+
+
+def _choose(names: Sequence[str], table: Choice) -> int:
+    """The place among `names` of the table that is asked for, or of the only one."""
+    if table is None and len(names) == 1:
+        return 0
+    for index, name in enumerate(names):
+        if str(table).casefold() in (str(index + 1), name.casefold(), name.rpartition("/")[2]):
+            return index
+    if not names:
+        raise InputError("the file holds no table; download or write it again")
+    listed = ", ".join(f"{index + 1} {name}".strip() for index, name in enumerate(names[:40]))
+    problem = f"holds {len(names)} tables" if table is None else f"has no table {table}"
+    raise InputError(f"the file {problem}; choose with --table, by number or name: {listed}")
 
 
 @contextmanager
@@ -106,62 +142,62 @@ def _parsing(kind: str) -> Iterator[None]:
             yield
         except InputError:
             raise
-        except (ValueError, TypeError, LookupError, OSError, fits.VerifyError) as error:
+        # Its parsers share no class of error, and some need a package that may be absent.
+        except Exception as error:
             cause = str(error).strip().partition("\n")[0]
+            if re.search("h5py|pyarrow|BeautifulSoup", cause):
+                raise InputError(f"{cause}; install it, or save the table as CSV or FITS") from None
             raise InputError(
                 f"this {kind} file is damaged or cut off ({cause}); download or write it again"
             ) from None
 
 
-def _fits(path: Path) -> Source:
-    with _parsing("FITS"), fits.open(path, memmap=False) as file:
-        tables = [hdu for hdu in file if isinstance(hdu, fits.BinTableHDU | fits.TableHDU)]
-        _check_one(len(tables))
-        check_size(tables[0].header["NAXIS2"])
-        _check_overflow(" ".join(str(card.value) for hdu in file for card in hdu.header.cards))
-        return _from_table(Table.read(tables[0]))
+def _fits(file: Path | io.BytesIO, table: Choice) -> Source:
+    with _parsing("FITS"), fits.open(file, memmap=False) as units:
+        tables = [hdu for hdu in units if isinstance(hdu, fits.BinTableHDU | fits.TableHDU)]
+        chosen = tables[_choose([hdu.name for hdu in tables], table)]
+        check_size(chosen.header["NAXIS2"])
+        _check_status(" ".join(str(card.value) for hdu in units for card in hdu.header.cards))
+        return _from_table(Table.read(chosen), {"equinox": units[0].header.get("EQUINOX", "")})
 
 
-def _check_one(tables: int) -> None:
-    if tables != 1:
-        raise InputError(f"the file holds {tables} tables; save the catalogue as one, on its own")
-
-
-def _votable(path: Path, text: IO[str], known: Collection[str]) -> Source:
-    blocks, rows = [], 0
-    while block := text.read(2**24):
-        blocks.append(block)
-        check_size(rows := rows + block.count("<TR>"))
-    whole = "".join(blocks)
-    _check_overflow(whole)
-    if "</VOTABLE>" not in whole:
-        raise cut_off("it has no closing </VOTABLE>")
-    _check_one(whole.count("<DATA>"))
-    if declared := re.search(r'nrows="(\d+)"', whole):
-        check_size(int(declared[1]))
-    # VizieR can wrap delimited text in a VOTable, which the standard and astropy do not allow.
-    if wrapped := re.search(r"<CSV[^>]*><!\[CDATA\[", whole):
-        body = whole[wrapped.end() :].partition("]]>")[0]
-        return delimited(
-            ["\n"] * whole.count("\n", 0, wrapped.end()) + body.splitlines(True), known
-        )
+def _votable(content: bytes, known: Collection[str], table: Choice) -> Source:
     with _parsing("VOTable"):
-        tables = votable.parse(str(path), verify="ignore").iter_tables()
-        table = max(tables, key=lambda table: len(table.array))
-        return _from_table(table.to_table(use_names_over_ids=True))
+        root = ElementTree.fromstring(re.sub(rb"(?s)<TABLEDATA>.*?</TABLEDATA>", b"", content))
+        for info in root.iterfind(".//{*}INFO"):
+            _check_status(f"{info.get('name')}={info.get('value')} {(info.text or '').strip()}")
+        every = root.findall(".//{*}TABLE")
+        filled = [element for element in every if element.find("{*}DATA") is not None]
+        chosen = filled[_choose([element.get("name", "") for element in filled], table)]
+        check_size(max(int(chosen.get("nrows", 0)), content.count(b"<TR>")))
+        # VizieR can wrap delimited text in a VOTable, which the standard and astropy do not allow.
+        if (text := chosen.findtext("{*}DATA/{*}CSV")) is not None:
+            above = content.count(b"\n", 0, max(0, content.find(text[:200].encode())))
+            return delimited([""] * above + text.split("\n"), known)
+        parsed = votable.parse_single_table(
+            io.BytesIO(content), table_number=every.index(chosen), verify="ignore"
+        )
+        found = parsed.to_table(use_names_over_ids=True)
+        systems = {system.get("ID"): system.attrib for system in root.iterfind(".//{*}COOSYS")}
+        for field, column in zip(parsed.fields, found.columns.values(), strict=True):
+            system = systems.get(field.ref, {})
+            if equinox := system.get("equinox", "B1950" * ("FK4" in system.get("system", ""))):
+                column.description = f"equinox {equinox}"
+        return _from_table(found)
 
 
 def _description(path: Path, lines: Sequence[str]) -> list[str]:
     """The lines of a neighbouring ReadMe that describe this file, if there are any."""
     readme, name = path.with_name("ReadMe"), path.name.removesuffix(".gz")
-    text = readme.read_text(encoding="utf-8-sig") if readme.is_file() else ""
+    text = "\n".join(decode(contents(readme))) if readme.is_file() else ""
     for match in _DESCRIPTION.finditer(text):
         if any(fnmatch(name, pattern) for pattern in re.split(r"[,\s]+", match[1])):
             summary = re.search(rf"^\s*{re.escape(name)}\s+(\d+)\s+(\d+)", text, re.MULTILINE)
-            if summary and len(lines) < int(summary[2]):
-                raise cut_off(f"it has {len(lines)} rows, and its ReadMe lists {summary[2]}")
-            if summary and not lines[-1].endswith("\n") and len(lines[-1]) < int(summary[1]):
-                raise cut_off(f"row {len(lines)} is shorter than its ReadMe says")
+            rows = len(lines) - (not lines[-1])
+            if summary and rows < int(summary[2]):
+                raise cut_off(f"it has {rows} rows, and its ReadMe lists {summary[2]}")
+            if summary and 0 < len(lines[-1]) < int(summary[1]):
+                raise cut_off(f"row {rows} is shorter than its ReadMe says")
             block = text[match.start() :].splitlines()
             rules = [i for i, line in enumerate(block) if line.startswith(("------", "======"))]
             return block[: rules[2] + 1] if len(rules) > 2 else block
@@ -170,27 +206,42 @@ def _description(path: Path, lines: Sequence[str]) -> list[str]:
 
 def _cds(lines: list[str]) -> Source:
     rules = (i for i, line in enumerate(lines[:HEAD_LINES]) if line.startswith("------"))
-    check_size(len(lines) - max(rules, default=0) - 1)
-    if not lines[-1].endswith("\n") and len(lines[-1]) < min(map(len, lines[-4:-1]), default=0) - 1:
+    check_size(len(lines) - max(rules, default=0) - 2)
+    if 0 < len(lines[-1]) < min(map(len, lines[-4:-1]), default=0):
         raise cut_off("its last row is shorter than those before it")
-    lines = [line.rstrip("\n") for line in lines]
     with _parsing("CDS"):
-        return _from_table(astropy_ascii.read(lines, format="cds", guess=False))
+        return _from_table(Table.read([*filter(None, lines)], format="ascii.cds", guess=False))
 
 
-def _cells(column: Any) -> Cells:
+def _cells(name: str, column: Any) -> Cells:
     values, mask = np.asarray(column), np.ma.getmaskarray(column)
     if values.ndim != 1:
-        raise InputError(f"column {column.info.name} has several values a row; choose another")
+        raise InputError(f"column {name} has several values a row; choose another")
     if values.dtype.kind in "iuf":
         return np.ma.array(values, mask=mask)
     return np.where(mask, "", values.astype(TEXT))
 
 
-def _from_table(table: Table) -> Source:
+def _from_table(table: Table, defaults: Mapping[str, Any] | None = None) -> Source:
     check_size(len(table))
-    columns = list(table.columns.values())
-    units = [str(getattr(column, "unit", None) or "") for column in columns]
+    found: dict[str, Any] = {}
+    for name, column in table.columns.items():
+        if hasattr(column, "galactic"):
+            found |= {f"{name}.glon": column.galactic.l, f"{name}.glat": column.galactic.b}
+        else:
+            found[name] = column
+    names, columns = list(found), list(found.values())
+    keywords = {key: entry["value"] for key, entry in table.meta.get("keywords", {}).items()}
+    keywords = {**(defaults or {}), **keywords, **table.meta}
+    comments = [
+        f"{key}: {value}"
+        for key, value in keywords.items()
+        if isinstance(value, str | float | int) and value != ""
+    ]
     return Source(
-        table.colnames, units, lambda wanted: Rows({i: _cells(columns[i]) for i in wanted})
+        names,
+        [str(getattr(column, "unit", None) or "") for column in columns],
+        lambda wanted, drop: ([_cells(names[i], columns[i]) for i in wanted], Rows(drop_bad=drop)),
+        "".join(f"# {line}\n" for line in [*reversed(comments), *table.meta.get("comments", ())]),
+        [column.info.description or "" for column in columns],
     )

@@ -1,13 +1,18 @@
 """Decide which column plays which role: the user's word first, then a preset, then plain names."""
 
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
-from pecvel.catalogs.reading.source import plain
+import numpy as np
+
 from pecvel.errors import InputError
+from pecvel.tables import cells
+from pecvel.tables.source import Column, Source, listing, plain, split_unit
 
 LABEL_ROLES = ("id", "group", "survey")
 REDSHIFTS = ("cz_cmb", "z_cmb", "cz_helio", "z_helio", "cz_lg")
@@ -15,6 +20,8 @@ GROUP_REDSHIFTS = tuple(f"group_{role}" for role in REDSHIFTS)
 DISTANCES = ("mu", "distance", "log_ratio")
 _MEASURED = ("mag", "log_width", "log_radius", "log_dispersion", "log_brightness")
 OBSERVABLES = (*_MEASURED, *(f"{role}_err" for role in _MEASURED))
+#: Roles in km/s, each of which is read into the role of its logarithm.
+LINEAR = ("width", "width_err", "dispersion", "dispersion_err")
 
 #: The ways to give each quantity, in order of preference.
 _FORMS: dict[str, Sequence[tuple[str, ...]]] = {
@@ -22,6 +29,7 @@ _FORMS: dict[str, Sequence[tuple[str, ...]]] = {
     "redshift": [(role,) for role in REDSHIFTS],
     "group redshift": [(role,) for role in GROUP_REDSHIFTS],
     "distance": [(role, f"{role}_err") for role in DISTANCES],
+    "velocity term": [("mu_err_velocity",), ("error_velocity",)],
     **{role: [(role,)] for role in (*LABEL_ROLES, *OBSERVABLES)},
 }
 ROLES = tuple(role for forms in _FORMS.values() for form in forms for role in form)
@@ -29,10 +37,21 @@ ROLES = tuple(role for forms in _FORMS.values() for form in forms for role in fo
 #: CDS spreads a sexagesimal angle over these columns.
 _PARTS = {"ra": ("RAh", "RAm", "RAs"), "dec": ("DE-", "DEd", "DEm", "DEs")}
 _FRAMELESS = ("cz", "z", "redshift", "v", "vel", "velocity")
+_FLOW_CORRECTED = re.compile(r"(c?z|v)(hd|cos|cosmo|cosmological|hubble|flow|flowcorr|p(ec|v)corr)")
+
+EQUINOX = re.compile(r"ICRS|FK[45]|\b[BJ]?(1[89]|20)\d\d(\.\d+)?\b", re.IGNORECASE)
 
 Mapped = Mapping[str, str | int]
-#: The positions of the columns that play each role.
-Assignment = dict[str, tuple[int, ...]]
+Preset = Mapping[str, Any]
+
+
+class Place(NamedTuple):
+    """The column that plays a role, or the several that hold an angle."""
+
+    columns: tuple[int, ...]
+    unit: str = ""
+    """The user's, which overrides the file's."""
+    default_unit: str = ""
 
 
 @cache
@@ -49,105 +68,182 @@ def known_names(columns: Mapped) -> set[str]:
     """Every name, in its plain form, that marks a line of text as a header."""
     tables = [_data()["aliases"], *(preset["columns"] for preset in _data()["presets"].values())]
     listed = [name for table in [*tables, _PARTS] for names in table.values() for name in names]
-    own = [str(name) for name in columns.values() if not str(name).isdigit()]
-    return {plain(name) for name in (*ROLES, *_FRAMELESS, *listed, *own)} - {""}
+    known = {plain(str(name)) for name in (*ROLES, *_FRAMELESS, *listed, *columns.values())}
+    return {name for name in known if name and not name.isdigit()}
 
 
-def choose_preset(names: Sequence[str], preset: str | None) -> str | None:
-    """The preset asked for, or else the only one whose signature is in the header."""
+def choose_preset(names: Sequence[str], preset: str | None) -> Preset:
+    """The preset asked for, or else the only one whose signature is in the header; or none."""
+    presets = {name: entry | {"name": name} for name, entry in _data()["presets"].items()}
     if preset is not None:
-        chosen = next((name for name in preset_names() if plain(name) == plain(preset)), None)
+        chosen = next((name for name in presets if plain(name) == plain(preset)), None)
         if chosen is None:
-            raise InputError(f"unknown preset {preset!r}; use one of {', '.join(preset_names())}")
-        return chosen
+            raise InputError(f"unknown preset {preset!r}; use one of {', '.join(presets)}")
+        return presets[chosen]
     header = set(map(plain, names))
     matches = [
         name
-        for name, entry in _data()["presets"].items()
+        for name, entry in presets.items()
         if "signature" in entry
         and header.issuperset(map(plain, entry["signature"]))
         and header.isdisjoint(map(plain, entry.get("without", ())))
     ]
     if len(matches) > 1:
         raise InputError(f"the header fits {' and '.join(matches)}; choose one with --preset")
-    return matches[0] if matches else None
+    return presets[matches[0]] if matches else {"name": "", "columns": {}}
 
 
-def _find(names: Sequence[str], wanted: str, exact: bool = False) -> tuple[int, ...]:
-    if exact and wanted in names:
-        return tuple(i for i, name in enumerate(names) if name == wanted)
-    return tuple(i for i, name in enumerate(names) if plain(name) == plain(wanted))
+def find(names: Sequence[str], wanted: str) -> tuple[int, ...]:
+    """The places of the columns with this name. `*.ra` is any name that ends so."""
+    if wanted.startswith("*."):
+        return tuple(i for i, name in enumerate(names) if name.endswith(wanted[1:]))
+    found = [i for i, name in enumerate(names) if plain(name) == plain(wanted) != ""]
+    # VizieR starts the names of the columns that it adds with an underscore.
+    return tuple([i for i in found if not names[i].startswith("_")] or found)
 
 
-def _listing(names: Sequence[str]) -> str:
-    return f"the columns are {', '.join(names[:40])}{', ...' if len(names) > 40 else ''}"
+class Header(NamedTuple):
+    """A table's names, and what the user and a preset say of them."""
 
+    names: Sequence[str]
+    own: Mapping[str, str]
+    preset: Preset
 
-def _locate(names: Sequence[str], role: str, choices: Sequence[str], own: bool) -> tuple[int, ...]:
-    for wanted in choices:
-        found = _find(names, wanted, own)
-        if len(found) > 1:
-            places = " and ".join(str(i + 1) for i in found)
-            raise InputError(
-                f"columns {places} are each called {wanted}; choose with --column {role}=NUMBER"
-            )
-        if found:
-            return found
-        if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
-            return (int(wanted) - 1,)
-    if own:
-        raise InputError(f"there is no column {choices[0]!r} for {role}; {_listing(names)}")
-    parts = [_find(names, part) for part in _PARTS.get(role, ())]
-    return tuple(part[0] for part in parts) if all(parts) else ()
+    @classmethod
+    def of(
+        cls, names: Sequence[str], columns: Mapped, preset: Preset, roles: Sequence[str]
+    ) -> "Header":
+        """The header for a mapping of `roles` to names or numbers, which may end in a unit."""
+        own, allowed = {}, [*roles, *(role for role in LINEAR if f"log_{role}" in roles)]
+        for given, name in columns.items():
+            if (role := given.strip().lower()) not in allowed:
+                raise InputError(
+                    f"unknown column role {role!r}; the roles are {', '.join(allowed)}"
+                )
+            own[role] = str(name).strip()
+        return cls(names, own, preset)
 
+    def asked(self, role: str) -> str | None:
+        """The user's name for a role, "" if it is to be left unread, or None."""
+        linear = role.removeprefix("log_")
+        return self.own.get(linear if linear in LINEAR and linear in self.own else role)
 
-def _absent(quantity: str, names: Sequence[str]) -> InputError:
-    bare = [name for name in names if plain(name) in _FRAMELESS]
-    if quantity == "redshift" and bare:
-        kind = "z" if plain(bare[0]) in ("z", "redshift") else "cz"
-        return InputError(
-            f"column {bare[0]} does not say its redshift frame, which is never guessed; declare "
-            f"it with --column {kind}_cmb={bare[0]} or --column {kind}_helio={bare[0]} "
-            "(cz_lg for the Local Group), or rename it so"
+    def locate(self, role: str) -> Place | None:
+        """The column that plays `role`, if there is one."""
+        if (asked := self.asked(role)) is not None:
+            return self._own(role, asked) if asked else None
+        listed, strict = self.preset["columns"].get(role, ()), role in self.preset.get("strict", ())
+        for wanted in [*listed, role, *_data()["aliases"].get(role, ())]:
+            name, unit = split_unit(wanted)
+            found = find(self.names, name)
+            if strict:
+                found = tuple(
+                    i for i in found if self.names[i].casefold().startswith(name.casefold())
+                )
+            if found:
+                return Place(self._only(role, name, found), default_unit=unit)
+        parts = [find(self.names, part) for part in _PARTS.get(role, ())]
+        return Place(tuple(part[0] for part in parts)) if parts and all(parts) else None
+
+    def _own(self, role: str, asked: str) -> Place:
+        name, unit = (asked, "") if asked in self.names else split_unit(asked)
+        found = tuple(i for i, other in enumerate(self.names) if other == name) or find(
+            self.names, name
         )
-    forms = " or ".join(" and ".join(form) for form in _FORMS[quantity])
-    return InputError(
-        f"no {quantity} was found: name {forms} with --column ROLE=NAME (or ROLE=NUMBER, from 1) "
-        f"or --preset, and keep a CDS table beside its ReadMe; {_listing(names)}"
-    )
+        if not found and name.isdecimal() and 1 <= int(name) <= len(self.names):
+            found = (int(name) - 1,)
+        if not found:
+            raise InputError(f"there is no column {name!r} for {role}; {listing(self.names)}")
+        return Place(self._only(role, name, found), unit, "" if role in self.own else "km/s")
 
+    def _only(self, role: str, name: str, found: tuple[int, ...]) -> tuple[int, ...]:
+        if len(found) > 1:
+            places = " and ".join(str(i + 1) for i in found[:10])
+            raise InputError(
+                f"columns {places} are each called {name}; choose with --column {role}=NUMBER"
+            )
+        return found
 
-def assign_roles(names: Sequence[str], preset: str | None, columns: Mapped) -> Assignment:
-    """The columns for one form of each quantity. A role that is mapped to "" is left unread."""
-    own = {role.strip().lower(): str(name).strip() for role, name in columns.items()}
-    if unknown := sorted(own.keys() - set(ROLES)):
-        raise InputError(f"unknown column role {unknown[0]!r}; the roles are {', '.join(ROLES)}")
-    listed = _data()["presets"][preset]["columns"] if preset else {}
-
-    def locate(role: str) -> tuple[int, ...]:
-        if role in own:
-            return _locate(names, role, [own[role]], True) if own[role] else ()
-        choices = [*listed.get(role, ()), role, *_data()["aliases"].get(role, ())]
-        return _locate(names, role, choices, False)
-
-    assigned: Assignment = {}
-    for quantity, forms in _FORMS.items():
-        asked = [form for form in forms if any(own.get(role) for role in form)]
+    def form(self, quantity: str) -> dict[str, Place]:
+        """The columns for one form of a quantity; none if it may be absent, and is."""
+        forms, listed = _FORMS[quantity], self.preset["columns"]
+        asked = [form for form in forms if any(map(self.asked, form))]
         if len(asked) > 1:
             raise InputError(f"{asked[0][0]} and {asked[1][0]} both give the {quantity}; map one")
-        ranked = asked or sorted(forms, key=lambda form: form[0] not in listed)
-        present = [form for form in ranked if asked or locate(form[0])]
-        form = next((form for form in present if all(map(locate, form))), ())
-        if not form and present:
-            lacking = next(role for role in present[0] if not locate(role))
+        lacking = []
+        for form in asked or sorted(forms, key=lambda form: form[0] not in listed):
+            if asked or self.locate(form[0]):
+                found = {role: place for role in form if (place := self.locate(role))}
+                if len(found) == len(form):
+                    return found
+                lacking += [role for role in form if role not in found]
+        if lacking:
             raise InputError(
-                f"the {quantity} lacks {lacking}; name it with --column {lacking}=NAME; "
-                + _listing(names)
+                f"the {quantity} lacks {lacking[0]}; name it with --column {lacking[0]}=NAME; "
+                + listing(self.names)
             )
-        required = quantity in ("position", "redshift")
-        if quantity == "group redshift" and "" in map(own.get, ("group", *GROUP_REDSHIFTS)):
-            continue
-        if not form and (required or any(f[0] in listed.keys() - own.keys() for f in forms)):
-            raise _absent(quantity, names)
-        assigned |= {role: locate(role) for role in form}
-    return assigned
+        needed = listed.keys() - self.preset.get("optional", ()) - self.own.keys()
+        if quantity in ("position", "redshift") or any(form[0] in needed for form in forms):
+            raise self._absent(quantity)
+        return {}
+
+    def _absent(self, quantity: str) -> InputError:
+        bare = [name for name in self.names if plain(name) in _FRAMELESS]
+        if quantity == "redshift" and bare:
+            kind = "z" if plain(bare[0]) in ("z", "redshift") else "cz"
+            return InputError(
+                f"column {bare[0]} does not say its redshift frame, which is never guessed; "
+                f"declare it with --column {kind}_cmb={bare[0]} or --column {kind}_helio={bare[0]} "
+                f"(cz_lg for the Local Group), or rename it so; {listing(self.names)}"
+            )
+        forms = " or ".join(" and ".join(form) for form in _FORMS[quantity])
+        return InputError(
+            f"no {quantity} was found: name {forms} with --column ROLE=NAME (or ROLE=NUMBER, from "
+            f"1) or --preset, and keep a CDS table beside its ReadMe; {listing(self.names)}"
+        )
+
+    def _check_observed(self, place: Place) -> None:
+        if _FLOW_CORRECTED.fullmatch(plain(name := self.names[place.columns[0]])):
+            unaided = self._replace(own={})
+            others = (
+                f"--column {role}={self.names[found.columns[0]]}"
+                for role in REDSHIFTS
+                if (found := unaided.locate(role))
+            )
+            raise InputError(
+                f"column {name} is already corrected for flows, which erases the signal; use "
+                + next(others, f"an observed redshift; {listing(self.names)}")
+            )
+
+    def assign(self) -> dict[str, Place]:
+        """The columns for one form of each quantity."""
+        assigned: dict[str, Place] = {}
+        for quantity in _FORMS:
+            if quantity == "group redshift" and "" in map(self.asked, ("group", *GROUP_REDSHIFTS)):
+                continue
+            assigned |= self.form(quantity)
+        # In a table without radii, a bare `dispersion` is that of a group, and no observable.
+        for role in () if "log_radius" in assigned else ("log_dispersion", "log_dispersion_err"):
+            if role in assigned and assigned[role].default_unit and not self.asked(role):
+                del assigned[role]
+        for role in assigned.keys() & {*REDSHIFTS, *GROUP_REDSHIFTS}:
+            self._check_observed(assigned[role])
+        return assigned
+
+
+def load(source: Source, places: Mapping[str, Place], drop_bad: bool) -> dict[str, Column]:
+    """The column of each role, with the unit that holds for it."""
+    loaded = source.columns((i for place in places.values() for i in place.columns), drop_bad)
+    found = {}
+    for role, (indices, given, default) in places.items():
+        column = loaded[indices[0]]
+        if len(indices) > 1:
+            *sign, whole, minutes, seconds = (cells.as_text(loaded[i].cells) for i in indices)
+            joined = (sign[0] if sign else "") + whole + " " + minutes + " " + seconds
+            column = replace(column, unit="", cells=np.where(whole == "", "", joined))
+        # An equinox is no unit, so it leaves room for one.
+        stated = (given, column.unit, default)
+        unit = next(filter(None, (EQUINOX.sub("", text).strip(" ,-") for text in stated)), "")
+        frames = [f"equinox {match[0]}" for text in stated if (match := EQUINOX.search(text))]
+        found[role] = replace(column, unit=unit, note=" ".join([*frames, column.note]))
+    return found

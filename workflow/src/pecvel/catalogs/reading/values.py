@@ -1,17 +1,18 @@
 """A column's values in its role's unit, with missing-value codes removed and faults refused."""
 
-import re
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from astropy import units
 
-from pecvel.catalogs.reading.cells import numbers
+from pecvel.catalogs.reading.conversion import ANY, Stated, convert, stated_unit
 from pecvel.catalogs.reading.roles import OBSERVABLES
-from pecvel.catalogs.reading.source import Column
 from pecvel.cosmology.distances import HIGHEST_REDSHIFT
 from pecvel.errors import InputError
 from pecvel.indicators.checks import Array
+from pecvel.tables.cells import numbers
+from pecvel.tables.source import Column
 from pecvel.units import LIGHT
 
 
@@ -43,54 +44,52 @@ _Z = _Rule(
 )
 _ERROR = _Rule("", (_TINY, np.inf), "is not a positive error; correct it or empty it", (-1, 8.9))
 _OTHER = _Rule("", (-np.inf, np.inf), "", (-8.9, 8.9))
-_LOGARITHM = _OTHER._replace(problem="is not a logarithm; give log10 of the quantity", spread=1.0)
+_LOGARITHM = _OTHER._replace(problem="is not a logarithm; give log10, or add its unit", spread=1.0)
 # A linewidth may be log10 W, near 2.4, or the paper's η, near 0.
-_SPEED = _LOGARITHM._replace(spread=0.5, median=(-1.5, 3.5))
+_SPEED = _LOGARITHM._replace(
+    unit="km/s",
+    problem="is not a logarithm; if it is a speed, add its unit, as in NAME[km/s]",
+    spread=0.5,
+    median=(-1.5, 3.5),
+)
 _RULES = {
     "ra": _LONGITUDE,
     "glon": _LONGITUDE,
     "dec": _LATITUDE,
     "glat": _LATITUDE,
-    "mu": _Rule("", (10, 50), "is not a distance modulus; if it is in Mpc, its role is distance"),
+    "mu": _Rule(
+        "mag", (10, 50), "is not a distance modulus; if it is in Mpc, its role is distance"
+    ),
     "distance": _Rule("Mpc", (_TINY, 1e5), "is not a positive distance in Mpc", (_TINY, 5000)),
     "distance_err": _ERROR._replace(unit="Mpc", usual=(-1, 900)),
+    "mu_err_velocity": _Rule("mag", (0, np.inf), "is a negative error", (0, 98)),
+    "error_velocity": _Rule("km/s", (0, 5000), "is not an rms velocity in km/s"),
     "log_ratio": _Rule("", (-3, 3), "is not a log10 distance ratio; check the column"),
     "mag": _Rule(
-        "", (-30, 40), "is not an apparent magnitude; check the column", (_TINY, 40), median=(0, 40)
+        "mag",
+        (-30, 40),
+        "is not an apparent magnitude; check the column",
+        (_TINY, 40),
+        median=(0, 40),
     ),
     "log_width": _SPEED,
     "log_dispersion": _SPEED,
-    "log_radius": _LOGARITHM._replace(median=(-7, 3)),
-    "log_brightness": _LOGARITHM._replace(median=(-15, 15)),
+    "log_radius": _LOGARITHM._replace(unit="mrad", median=(-7, 3)),
+    "log_brightness": _LOGARITHM._replace(unit=ANY, median=(-15, 15)),
 }
 _NINES = [float("9" * n + "." + "9" * places) for n in range(1, 10) for places in range(5)]
 _CODES = np.array([0, -1, *_NINES, *np.negative(_NINES), -32768, -(2**31)], np.float32)
-_SPELLINGS = {"degrees": "deg", "degree": "deg", "°": "deg", "kms": "km/s", "mpc": "Mpc"}
-_SPELLINGS |= dict.fromkeys(["h", "hr", "hour", "hours"], "hourangle")
 
 
 def _rule(role: str) -> _Rule:
-    default = _ERROR if role.endswith("_err") else _OTHER
-    return _RULES.get(role) or {"cz": _CZ, "z": _Z}.get(role.partition("_")[0], default)
+    if role.endswith("_err") and role not in _RULES:
+        return _ERROR._replace(unit=_rule(role.removesuffix("_err")).unit)
+    return _RULES.get(role) or {"cz": _CZ, "z": _Z}.get(role.partition("_")[0], _OTHER)
 
 
 def _coded(values: Array) -> np.ndarray:
     # In single precision, because FITS and VOTable columns often are.
     return np.isin(np.clip(values, -1e30, 1e30).astype(np.float32), _CODES)
-
-
-def _scale(column: Column, role: str, target: str) -> float:
-    stated = column.unit.strip()
-    if role.startswith("z_") and re.match(r"k?m\b", stated):
-        raise InputError(f"column {column.name} has the unit {stated}; declare it as c{role}")
-    if not target or stated.lower() in ("", "-", "--", "---", "j2000", "icrs", target.lower()):
-        return 1.0
-    try:
-        return units.Unit(_SPELLINGS.get(stated.lower(), stated)).to(target)
-    except ValueError:
-        raise InputError(
-            f"column {column.name} has the unit {stated!r}, but {role} needs {target}; convert it"
-        ) from None
 
 
 def _piled_up(values: Array, coded: np.ndarray) -> np.ndarray:
@@ -106,7 +105,7 @@ def _piled_up(values: Array, coded: np.ndarray) -> np.ndarray:
 
 def _far_from_bulk(column: Column, values: Array, coded: np.ndarray, rule: _Rule) -> np.ndarray:
     """Where values lie beyond the rule's spread; a median in the wrong unit is refused."""
-    bulk = values[~coded & ~np.isnan(values)]
+    bulk = values[~coded & np.isfinite(values)]
     if not bulk.size:
         return np.zeros(len(values), bool)
     median = np.median(bulk)
@@ -115,29 +114,65 @@ def _far_from_bulk(column: Column, values: Array, coded: np.ndarray, rule: _Rule
     return abs(values - median) > rule.spread
 
 
-def role_values(column: Column, role: str) -> Array:
-    """A column in degrees, km/s, Mpc or magnitudes, as its role requires; NaN where missing."""
-    role = role.removeprefix("group_")
-    rule = _rule(role)
-    values, sexagesimal = numbers(column, angle=rule.unit == "deg", hours=role == "ra")
-    values[np.isinf(values)] = np.nan
+def _without_codes(column: Column, role: str, rule: _Rule, raw: Array, values: Array) -> Array:
+    coded = _coded(raw)
+    if rule is _SPEED:
+        coded &= raw != 99  # km/s, which is a usual width or dispersion
+    low, high = rule.usual or rule.valid
+    if rule is _LONGITUDE and not np.any(values[~coded] < 0):
+        low = 0
+    missing = coded & ((values < low) | (values > high))
+    if role in OBSERVABLES:
+        missing |= coded & _far_from_bulk(column, values, coded, rule)
+    if rule is _CZ or rule is _Z or role == "distance" or np.isfinite(rule.spread):
+        missing |= _piled_up(values, coded)
+    return np.where(missing, np.nan, values)
+
+
+def _values(
+    column: Column, role: str, rule: _Rule, of: tuple[Array, Stated] | None
+) -> tuple[Array, Stated]:
+    in_degrees = column.unit.lower().startswith(("d", "°"))
+    raw, sexagesimal = numbers(column, rule.unit == "deg", role == "ra" and not in_degrees)
+    values = raw = np.where(np.isinf(raw), np.nan, raw)
+    unit = stated_unit(column, role, rule.unit, raw, of and of[1])
     if not sexagesimal:
-        coded = _coded(values)
-        values = values * _scale(column, role, rule.unit)
-        low, high = rule.usual or rule.valid
-        if rule is _LONGITUDE and not np.any(values[~coded] < 0):
-            low = 0
-        missing = coded & ((values < low) | (values > high))
-        if role in OBSERVABLES:
-            missing |= coded & _far_from_bulk(column, values, coded, rule)
-        if rule is _CZ or rule is _Z or role == "distance" or np.isfinite(rule.spread):
-            missing |= _piled_up(values, coded)
-        values[missing] = np.nan
-    column.refuse((values < rule.valid[0]) | (values > rule.valid[1]), rule.problem)
-    if rule is _CZ and np.all(np.nan_to_num(abs(values)) < HIGHEST_REDSHIFT):
+        values = convert(column, role, rule.unit, raw, unit, of and of[0])
+        values = _without_codes(column, role, rule, raw, values)
+    small = role == "ra" and 0 < np.nanmax(abs(values), initial=0) <= 24
+    if small and (
+        in_degrees if sexagesimal else not column.unit and "deg" not in column.name.lower()
+    ):
+        raise InputError(
+            f"column {column.name} has no value above 24, so it may be in hours; state its unit, "
+            f"as in --column 'ra={column.name}[h]', [rad] or, for decimals, [deg]"
+        )
+    bad = (values < rule.valid[0]) | (values > rule.valid[1]) | np.isinf(values)
+    column.refuse(bad, rule.problem)
+    if rule is _CZ and np.all(np.nan_to_num(abs(values)) < HIGHEST_REDSHIFT) and np.any(values > 0):
         advice = f"if it is z, declare it as {role[1:].replace('lg', 'helio')}"
-        column.refuse(abs(values) > 0, f"is too small for cz, whose unit is km/s; {advice}")
-    return values
+        strict = replace(column, rows=replace(column.rows, drop_bad=None))
+        strict.refuse(abs(values) > 0, f"is too small for cz, whose unit is km/s; {advice}")
+    return np.where(bad, np.nan, values), unit
+
+
+def role_values(columns: Mapping[str, Column], any_radius: bool = False) -> dict[str, Array]:
+    """Each role's column in degrees, km/s, Mpc, magnitudes or dex; NaN where it is missing.
+
+    An error must come after its value. A role may end in a tag, as `mu:tf` and `mu_err:tf` do.
+    """
+    found: dict[str, tuple[Array, Stated]] = {}
+    for key, column in columns.items():
+        role = key.partition(":")[0].removeprefix("group_")
+        rule = _rule(role)
+        if any_radius and rule.unit == "mrad":
+            rule = rule._replace(unit=ANY)
+        longitude = columns.get({"dec": "ra", "glat": "glon"}.get(role, ""))
+        if longitude and not column.unit and longitude.unit.lower().startswith("rad"):
+            column = replace(column, unit="rad")
+        of = found.get(key.replace("_err", "")) if role.endswith("_err") else None
+        found[key] = _values(column, role, rule, of)
+    return {key: values for key, (values, _) in found.items()}
 
 
 def impossible_redshift(cz: Array, mu: Array) -> np.ndarray:

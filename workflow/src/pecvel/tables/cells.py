@@ -6,8 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from pecvel.catalogs.reading.source import TEXT, Cells, Column
-from pecvel.indicators.checks import Array
+from pecvel.tables.source import TEXT, Cells, Column
 
 MISSING = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "---", "...", "?"})
 """Text that stands for no value, in lower case."""
@@ -18,7 +17,7 @@ ESCAPE = "'"
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([,. \xa0\u202f]\d{3})+(\.\d*)?")
 _SEPARATORS = ",\xa0\u202f"
 _GROUPED_INTEGER = re.compile(rf"\d{{0,3}}([{_SEPARATORS}]\d{{3}})*")
-_DECIMAL = re.compile(r"[+-]?\d+([.,])\d+")
+_DECIMAL = re.compile(r"[+-]?\d+([.,])\d+([eE][+-]?\d+)?")
 _SEXAGESIMAL = re.compile(
     r"([+-]?)(\d+)\s*([:hd°\s])\s*(\d+(?:\.\d*)?)(?:\s*[:m'′\s]\s*(\d+(?:\.\d*)?))?\s*[ms\"″'′]?"
 )
@@ -37,7 +36,8 @@ def _number(cell: str, mark: str) -> float:
             raise ValueError
         cell = cell.replace(",", ".")
     try:
-        return float(cell)
+        # Fortran writes its exponents with a D.
+        return float(re.sub(r"(?<=\d)[dD](?=[+-]\d)", "e", cell))
     except ValueError:
         if not _THOUSANDS.fullmatch(cell) or ("," in cell and not mark):
             raise
@@ -60,13 +60,12 @@ def _missing(text: Cells) -> Cells:
     return missing
 
 
-def _all_plain(cells: Cells, mark: str) -> Array | None:
+def _all_plain(cells: Cells, mark: str) -> Cells | None:
     """The whole column at once, unless some cell needs a closer look."""
     with suppress(ValueError):
         if mark != ",":
             return cells.astype(np.float64)
-    # By default NumPy would also strip the NULs that pad a file which was cut short.
-    text = np.strings.replace(np.strings.strip(cells, " \t"), "−", "-")
+    text = np.strings.replace(np.strings.strip(cells), "−", "-")
     text[_missing(text)] = "nan"
     if mark == ",":
         if np.strings.count(text, ".").any():
@@ -77,7 +76,7 @@ def _all_plain(cells: Cells, mark: str) -> Array | None:
     return None
 
 
-def numbers(column: Column, angle: bool = False, hours: bool = False) -> tuple[Array, bool]:
+def numbers(column: Column, angle: bool = False, hours: bool = False) -> tuple[Cells, bool]:
     """A column's values, NaN where there is none, and whether they were sexagesimal.
 
     Only an `angle` may be sexagesimal, and is then in degrees; with `hours`, 01:00:00 is 15.
@@ -87,21 +86,22 @@ def numbers(column: Column, angle: bool = False, hours: bool = False) -> tuple[A
     mark = column.rows.decimal_mark
     if (plain := _all_plain(column.cells, mark)) is not None:
         return plain, False
-    values, sexagesimal, decimal = np.full(len(column.cells), np.nan), False, None
+    values = np.full(len(column.cells), np.nan)
+    sexagesimal, bad = np.zeros((2, len(values)), bool)
     for index, raw in enumerate(column.cells):
-        cell = raw.strip().replace("−", "-")
+        cell = raw.partition(" #")[0].strip().replace("−", "-")
         try:
             if angle and (parts := _SEXAGESIMAL.fullmatch(cell.replace(",", "."))):
-                values[index], sexagesimal = _sexagesimal(parts, hours), True
+                values[index], sexagesimal[index] = _sexagesimal(parts, hours), True
             elif cell.lower() not in MISSING:
                 values[index] = _number(cell, mark)
-                decimal = index if decimal is None and abs(values[index]) <= 24 else decimal
         except ValueError:
-            advice = "write it like -1234.5, or leave it empty if it is missing"
-            raise column.fault(index, f"is not a plain number; {advice}") from None
-    if sexagesimal and hours and decimal is not None:
-        raise column.fault(decimal, "may be hours or degrees; write the whole column one way")
-    return values, sexagesimal
+            bad[index] = True
+    column.refuse(bad, "is not a plain number; write it like -1234.5, or leave it empty")
+    if hours and sexagesimal.any():
+        unclear = ~sexagesimal & (abs(values) <= 24)
+        column.refuse(unclear, "may be hours or degrees; write the whole column one way")
+    return values, bool(sexagesimal.any())
 
 
 def as_text(cells: Cells) -> Cells:
