@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from pecvel.stages.base import stage
-from pecvel.stages.read_catalog import TableOptions
+from pecvel.tables.options import TableOptions
 
 if TYPE_CHECKING:
     import xarray as xr

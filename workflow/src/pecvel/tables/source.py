@@ -61,7 +61,7 @@ class Rows:
         elif count:
             others = f" ({count} such rows)" if count > 1 else ""
             offered = few and self.drop_bad is not None
-            way_out = "; --drop-bad-rows leaves such rows out" if offered else ""
+            way_out = ". To leave such rows out, give --drop-bad-rows" if offered else ""
             raise InputError(fault(int(bad.argmax())) + others + way_out)
 
 

@@ -35,12 +35,16 @@ _UNIT = re.compile(rf"{_USUAL_UNIT}|rad(ians?)?|h|hours?|m/s|mmag|%|k?pc|Mpc/h|[
 
 def decode(content: bytes) -> list[str]:
     """The lines of text in UTF-8, UTF-16 or Windows-1252. The last is "" after a final break."""
-    # With a sample of one character, the first encoding that fits wins, however odd the text.
+    # With no sample to judge by, the first encoding that fits wins, however odd the text.
     found = charset_normalizer.from_bytes(
-        content, 1, 1, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
+        content,
+        steps=1,
+        chunk_size=0,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        preemptive_behaviour=False,
     ).best()
     if found is None or "\0" in (text := str(found))[:1000]:
-        raise InputError("this is binary data, not a table; save it as UTF-8 text or FITS")
+        raise InputError("this is binary data, or text in a rare encoding; save it as UTF-8")
     # pandas would end a cell at one of the NULs that pad a file which was cut short.
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "␀").split("\n")
 

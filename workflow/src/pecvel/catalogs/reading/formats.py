@@ -231,7 +231,11 @@ def _from_table(table: Table, defaults: Mapping[str, Any] | None = None) -> Sour
         else:
             found[name] = column
     names, columns = list(found), list(found.values())
-    keywords = {key: entry["value"] for key, entry in table.meta.get("keywords", {}).items()}
+    listed = table.meta.get("keywords")
+    keywords = {
+        key: entry.get("value") if isinstance(entry, Mapping) else entry
+        for key, entry in (listed.items() if isinstance(listed, Mapping) else ())
+    }
     keywords = {**(defaults or {}), **keywords, **table.meta}
     comments = [
         f"{key}: {value}"

@@ -30,7 +30,9 @@ class _Rule(NamedTuple):
 
 _TINY = 1e-30
 _LONGITUDE = _Rule("deg", (-180, 360), "is not a longitude in degrees; check the column")
-_LATITUDE = _Rule("deg", (-90, 90), "is a latitude beyond 90°; are the two angles swapped?")
+_LATITUDE = _Rule(
+    "deg", (-90, 90), "is a latitude beyond 90°; check whether the two angles are swapped"
+)
 _CZ = _Rule(
     "km/s",
     (-0.03 * LIGHT, 0.99 * HIGHEST_REDSHIFT * LIGHT),
