@@ -8,6 +8,8 @@ from pathlib import Path
 
 import psutil
 
+from pecvel.interrupts import lives
+
 
 def _marker(state: Path, kind: str) -> Path:
     return state / "owners" / f"{kind}@{socket.gethostname()}@{os.getpid()}"
@@ -28,7 +30,7 @@ def unlock_if_abandoned(state: Path) -> None:
     """Remove the locks in `state` if all who registered ran here, and they and their jobs ended."""
     owners = {path: path.name.split("@") for path in (state / "owners").glob("*@*@*")}
     host = socket.gethostname()
-    if not owners or any(at != host or _lives(int(pid)) for _, at, pid in owners.values()):
+    if not owners or any(at != host or lives(int(pid)) for _, at, pid in owners.values()):
         return
     if any((state / "locks").glob("*.lock")):
         if any(kind != "local" for kind, _, _ in owners.values()) or _jobs_in(state.parent):
@@ -36,13 +38,6 @@ def unlock_if_abandoned(state: Path) -> None:
         shutil.rmtree(state / "locks", ignore_errors=True)
     for path in owners:
         path.unlink(missing_ok=True)
-
-
-def _lives(pid: int) -> bool:
-    try:
-        return pid != os.getpid() and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def _jobs_in(folder: Path) -> bool:

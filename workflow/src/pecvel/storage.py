@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,18 +16,18 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from pecvel import __version__
+from pecvel.interrupts import has_ended, owner, uninterrupted
+from pecvel.netcdf import StorageError, caching_one_block, checksummed, open_lazily
 
 FORMAT_VERSION = 1
 PROVENANCE = ("pecvel_version", "code_hash", "settings")
 """The attributes that say how a result was made."""
 CHUNK_ROWS = 2**18
 """Rows of a table handled at once: few enough to stay in the processor's cache."""
+_ABANDONED_SECONDS = 3600
+"""After this long unchanged, a half-written file counts as abandoned, whoever began it."""
 
 Chunk = Mapping[str, NDArray[Any]]
-
-
-class StorageError(OSError):
-    """A result cannot be read or written. The message names the file and the cause."""
 
 
 @dataclass(frozen=True)
@@ -91,19 +93,31 @@ class Chunks:
 
 
 def settings_of(dataset: xr.Dataset) -> dict[str, Any]:
-    """The settings that made a result, keyed by stage: its own and all earlier ones."""
-    return json.loads(dataset.attrs.get("settings", "{}"))
+    """The settings that made a result, keyed by stage: its own and all earlier ones.
+
+    A stage that ran with different settings has its last under its name, and the others under
+    `<name>.1`, `<name>.2` and so on. Another program's file has none.
+    """
+    with suppress(ValueError, TypeError):
+        if isinstance(stages := json.loads(dataset.attrs.get("settings", "{}")), dict):
+            return stages
+    return {}
 
 
 def provenance(own: Mapping[str, Any], inputs: Iterable[xr.Dataset]) -> dict[str, str]:
     """The attribute that `settings_of` reads, for a result of `inputs` and `own` settings."""
-    inherited = {stage: values for data in inputs for stage, values in settings_of(data).items()}
-    return {"settings": json.dumps(inherited | dict(own))}
-
-
-def partial_path(path: Path) -> Path:
-    """Where `path` is written before it is complete. A later attempt overwrites it."""
-    return path.with_name(f".{path.name}.partial")
+    runs: dict[str, dict[str, Any]] = {}
+    for stages in (*map(settings_of, inputs), own):
+        for key, values in stages.items():
+            distinct, text = runs.setdefault(key.partition(".")[0], {}), json.dumps(values)
+            distinct.pop(text, None)
+            distinct[text] = values
+    keyed = {
+        stage if number == len(distinct) else f"{stage}.{number}": values
+        for stage, distinct in runs.items()
+        for number, values in enumerate(distinct.values(), 1)
+    }
+    return {"settings": json.dumps(keyed)}
 
 
 def checkpoint_path(path: Path) -> Path:
@@ -111,11 +125,30 @@ def checkpoint_path(path: Path) -> Path:
     return path.with_name(f"{path.name}.checkpoint")
 
 
+def remove_abandoned(path: Path) -> None:
+    """Remove what killed commands had written of `path`, and nothing that one is still writing."""
+    pattern = re.compile(re.escape(f".{path.name}.") + r"(?:(\w{8}-\d+)\.)?partial")
+    for partial in path.parent.glob(".*.partial"):
+        if match := pattern.fullmatch(partial.name):
+            with suppress(OSError):
+                idle = time.time() - partial.stat().st_mtime > _ABANDONED_SECONDS
+                if idle or not match[1] or has_ended(match[1]):
+                    partial.unlink()
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """A temporary name to write to, renamed to `path` only if the block succeeds."""
-    partial = partial_path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
+    """A temporary name to write to, renamed to `path` only if the block succeeds.
+
+    Each command has a name of its own, so of two that write at once, the later to finish wins.
+    """
+    partial = path.with_name(f".{path.name}.{owner()}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        remove_abandoned(path)
+        partial.touch()
+    except OSError as error:
+        raise StorageError(f"cannot write {path}: {error.strerror}") from None
     try:
         yield partial
         partial.replace(path)
@@ -124,40 +157,47 @@ def atomic(path: Path) -> Iterator[Path]:
 
 
 def write(result: xr.Dataset | Table, path: str | os.PathLike[str]) -> None:
-    """Store a result with the code and format versions. `path` is whole or untouched."""
+    """Store a result with checksums and the versions. `path` is whole or untouched."""
     stamp = {"pecvel_version": __version__, "format_version": FORMAT_VERSION}
-    with atomic(Path(path)) as partial:
+    with atomic(Path(path)) as partial, caching_one_block():
         try:
             if isinstance(result, Table):
                 _write_table(result, stamp, partial)
             else:
-                result.assign_attrs(stamp).to_netcdf(partial, engine="netcdf4")
+                _write_whole(result.assign_attrs(stamp), partial)
         except RuntimeError as error:
             if not str(error).startswith("NetCDF"):
                 raise
             raise StorageError(f"cannot write {path} ({error}); is the disk full?") from None
 
 
+def _write_whole(dataset: xr.Dataset, path: Path) -> None:
+    encoding = {name: checksummed(variable) for name, variable in dataset.variables.items()}
+    with uninterrupted():
+        dataset.to_netcdf(path, engine="netcdf4", encoding=encoding)
+
+
 def _write_table(table: Table, stamp: Mapping[str, Any], path: Path) -> None:
-    coordinates = table.template.drop_vars(table.template.data_vars).assign_attrs(stamp)
-    coordinates.to_netcdf(path, engine="netcdf4")
+    _write_whole(table.template.drop_vars(table.template.data_vars).assign_attrs(stamp), path)
     with netCDF4.Dataset(path, "a") as file:
         file.createDimension(table.dimension, table.rows)
         for name, column in table.template.data_vars.items():
-            dims = tuple(map(str, column.dims))
-            variable = file.createVariable(str(name), column.dtype, dims, fill_value=False)
+            block = (max(1, min(CHUNK_ROWS, table.rows)), *column.shape[1:])
+            variable = file.createVariable(
+                str(name),
+                column.dtype,
+                tuple(map(str, column.dims)),
+                fill_value=False,
+                fletcher32=column.dtype.kind in "iuf",
+                chunksizes=block,
+            )
             variable.setncatts(column.attrs)
         table.fill(file.variables)
 
 
 def read(path: str | os.PathLike[str]) -> xr.Dataset:
-    """Open a result lazily, refusing one that is corrupt or of a later format."""
-    try:
-        dataset = xr.open_dataset(path, engine="netcdf4", cache=False)
-    except FileNotFoundError:
-        raise StorageError(f"{path} does not exist") from None
-    except OSError as error:
-        raise StorageError(f"{path} is corrupt or not NetCDF ({error.strerror})") from None
+    """Open a result lazily, refusing a later format. Damage is a `StorageError` when it is met."""
+    dataset = open_lazily(path)
     found = dataset.attrs.get("format_version", FORMAT_VERSION)
     if not isinstance(found, int | np.integer):
         raise StorageError(f"{path} is corrupt: its format_version is {found!r}")

@@ -26,10 +26,10 @@ def on_ranks(
         status = launch.relaunch(ranks or 1, launcher)
     finally:
         if status:
-            from pecvel.storage import partial_path
+            from pecvel.storage import remove_abandoned
 
             # A rank that was killed could not clear up after itself.
-            partial_path(out).unlink(missing_ok=True)
+            remove_abandoned(out)
     if status not in (0, 1):
         raise OSError(f"a rank was killed (status {status}), perhaps for want of memory")
     sys.exit(status)

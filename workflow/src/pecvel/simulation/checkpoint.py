@@ -104,7 +104,7 @@ class Checkpoints:
             return False
         for path in self._folder.glob("*.particles"):
             if not path.name.startswith(f"{self._key}-{step}-"):
-                path.unlink()
+                path.unlink(missing_ok=True)
         return True
 
     def _say(self, news: str) -> None:

@@ -27,9 +27,9 @@ def stage(run: Run) -> Run:
         result = run(settings, *inputs, **arguments)
         values = settings.model_dump() | {k: v for k, v in arguments.items() if k not in _UNSTORED}
         own = {run.__module__.rpartition(".")[2]: values}
-        header(result).attrs.update(
-            provenance(own, map(header, inputs)), code_hash=code_hash(run.__module__)
-        )
+        # A stage that reads a stored result finds that file's settings on its own result.
+        earlier = [header(data) for data in (result, *inputs) if data is not None]
+        header(result).attrs.update(provenance(own, earlier), code_hash=code_hash(run.__module__))
         return result
 
     return cast(Run, stamped)
