@@ -10,7 +10,7 @@ from support import ROOT, succeeds
 STAGES = {
     f"pecvel.stages.{path.stem}"
     for path in (ROOT / "workflow/src/pecvel/stages").glob("[a-z]*.py")
-    if path.stem != "base"
+    if "\n@stage\n" in path.read_text()
 }
 
 
@@ -77,3 +77,34 @@ def test_editing_a_data_file_changes_the_hash_of_the_module_that_names_it(packag
     before, after = hashes("a = 1"), hashes("a = 2")
     assert before[0] != after[0]
     assert before[1] == after[1]
+
+
+RACE = """
+import multiprocessing, os, sys, time
+from pecvel.twice import twice
+
+def compile_for(value, delays):
+    def replace(source, target, real=os.replace):
+        if len(delays) == 2:
+            together.wait()
+        time.sleep(delays.pop(0))
+        real(source, target)
+    os.replace = replace
+    twice(value)
+
+if sys.argv[1] == "cold":
+    # Both have found the cache empty. One then writes its first file last, the other its second.
+    context = multiprocessing.get_context("fork")
+    together = context.Barrier(2)
+    for job in ((1.25, [0.2, 0]), (3, [0, 0.5])):
+        context.Process(target=compile_for, args=job).start()
+else:
+    print(twice(1.25), twice(3), sum(twice.stats.cache_hits.values()))
+"""
+
+
+def test_ranks_that_fill_a_cold_cache_at_once_each_leave_their_own_code(package):
+    source = "from pecvel.jit import kernel\n@kernel\ndef twice(x): return 2 * x\n"
+    (package / "twice.py").write_text(source)
+    succeeds(sys.executable, "-c", RACE, "cold", cwd=package.parent)
+    assert succeeds(sys.executable, "-c", RACE, "warm", cwd=package.parent).stdout == "2.5 6 2\n"
