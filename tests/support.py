@@ -1,5 +1,7 @@
 """What several test modules need: a closed-form spectrum, and our commands as a user runs them."""
 
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +12,8 @@ from pecvel.cosmology.power import Spectrum
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
+OBEDIENT = () if os.geteuid() else (shutil.which("setpriv"), "--bounding-set=-dac_override")
+"""The start of a command that cannot write in a read-only folder, as root otherwise could."""
 
 
 def toy_spectrum(sigma8=0.8102):

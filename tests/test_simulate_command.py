@@ -1,4 +1,5 @@
 import json
+import os
 import resource
 import signal
 import subprocess
@@ -9,7 +10,7 @@ import psutil
 import pytest
 import xarray as xr
 
-from pecvel import resources, storage
+from pecvel import interrupts, resources, storage
 from pecvel.errors import InputError
 from pecvel.stages import initial_conditions, linear_power, simulation
 from support import BIN, periodic, refusal, succeeds, write_power_table
@@ -105,6 +106,21 @@ def test_a_fault_that_only_the_last_rank_sees_stops_all(folder):
     assert files(folder) == {"power.txt", "start.nc"}
 
 
+def test_damage_that_only_the_last_rank_reads_is_named_once(folder):
+    table, rows = start().load(), 82**3
+    table = table.isel(particle=np.arange(rows) % 16**3).assign(id=("particle", np.arange(rows)))
+    chunks = storage.Chunks(table, list(table.data_vars))
+    storage.write(
+        storage.Table(table.isel(particle=slice(0)), "particle", chunks, rows), "start.nc"
+    )
+    content = (folder / "start.nc").read_bytes()
+    last = table["id"].values[-1000:].tobytes()
+    (folder / "start.nc").write_bytes(content.replace(last, bytes(len(last))))
+    command = ("simulate", "--initial-conditions", "start.nc", "--ranks", 2, "--out", "a.nc")
+    assert "start.nc is corrupt" in refusal("pecvel", *command)
+    assert files(folder) == {"power.txt", "start.nc"}
+
+
 def test_a_write_that_fails_midway_keeps_the_earlier_result(folder):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20 * 2**20, 20 * 2**20))
@@ -116,7 +132,7 @@ def test_a_write_that_fails_midway_keeps_the_earlier_result(folder):
     assert (folder / "a.nc").read_text() == "earlier"
 
 
-@pytest.mark.parametrize("victim", ["rank", "command"])
+@pytest.mark.parametrize("victim", ["rank", signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
 def test_a_killed_run_leaves_no_process_and_no_file(folder, victim):
     line = [
         BIN / "pecvel",
@@ -130,19 +146,23 @@ def test_a_killed_run_leaves_no_process_and_no_file(folder, victim):
         "--out",
         "a.nc",
     ]
-    (folder / ".a.nc.partial").touch()
-    with psutil.Popen(list(map(str, line)), stderr=subprocess.PIPE, text=True) as process:
+    # Tests that run in the background would pass on their deafness to Ctrl-C.
+    options = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), "text": True}
+    with psutil.Popen(list(map(str, line)), stderr=subprocess.PIPE, **options) as process:
         ranks = []
         while len(ranks) < 2 and process.poll() is None:
             time.sleep(0.5)
             ranks = [p for p in process.children(recursive=True) if p.name().startswith("python")]
+        if victim != signal.SIGKILL:
+            name = interrupts.owner().replace(f"-{os.getpid()}", f"-{process.pid}")
+            (folder / f".a.nc.{name}.partial").touch()
         if victim == "rank":
             ranks[-1].kill()
         else:
-            process.send_signal(signal.SIGTERM)
+            process.send_signal(victim)
         errors = process.communicate(timeout=60)[1]
     assert process.returncode != 0
-    assert victim == "command" or "a rank was killed" in errors
+    assert victim != "rank" or "a rank was killed" in errors
     survivors = psutil.wait_procs(ranks, timeout=5)[1]
     assert all(rank.status() == psutil.STATUS_ZOMBIE for rank in survivors)
     assert files(folder) == {"power.txt"}

@@ -10,7 +10,7 @@ import xarray as xr
 
 import slurm
 from project import Project, copy_source, differences
-from support import BIN
+from support import BIN, OBEDIENT
 
 QUICK = {"run": "quick", "ranks": 2}
 ARGUMENTS = ("--cores", 2, "--configfile", "config/quick.yaml", "--config", "ranks=2")
@@ -52,9 +52,7 @@ def use_installed(prefix, work, reference):
     """Run the workflow and a reconstruction from the read-only, unactivated `prefix`."""
     work.mkdir(exist_ok=True)
     shell("chmod", "-R", "a-w", prefix)
-    # Root would write there all the same.
-    obedient = ("setpriv", "--bounding-set=-dac_override") if os.geteuid() == 0 else ()
-    pecvel = (*obedient, prefix / "bin/pecvel")
+    pecvel = (*OBEDIENT, prefix / "bin/pecvel")
     # Only what says how to compute on this processor is kept of our own environment.
     kept = {key: value for key, value in os.environ.items() if key.startswith("OPENBLAS")}
     options = {"cwd": work, "env": kept | {"PATH": os.defpath, "HOME": str(work)}}

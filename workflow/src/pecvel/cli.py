@@ -27,6 +27,7 @@ def main() -> None:
         # Python's handlers never run in a rank that waits in MPI for one that has gone.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     else:
+        launch.forget_launcher()
         # Unwinding on SIGTERM removes a half-written file and stops the ranks.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -1,18 +1,16 @@
 """What a job needs of memory and disk, and the refusal of one that will not fit."""
 
 import shutil
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
-
 from pecvel.errors import InputError
+from pecvel.machine import available_memory
 from pecvel.simulation.limits import id_bytes
 
 PROCESS = 300 * 10**6
 """Bytes of an interpreter with our libraries loaded."""
-
-_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 class Need(NamedTuple):
@@ -41,12 +39,6 @@ def mesh_need(size: int, held: int, stored: int = 0) -> Need:
     return Need(PROCESS + 4 * held * (size + 5) ** 3, 4 * stored * size**3)
 
 
-def available_memory() -> int:
-    """Bytes that a new process can have, within a container's limit if there is one."""
-    limits = [Path(name).read_text().strip() for name in _CGROUP_LIMITS if Path(name).is_file()]
-    return min([psutil.virtual_memory().available, *(int(x) for x in limits if x.isdigit())])
-
-
 def require_memory(needed: float, job: str) -> None:
     """Refuse a `job` that needs more bytes of memory than this machine has free."""
     if needed > (free := available_memory()):
@@ -54,6 +46,15 @@ def require_memory(needed: float, job: str) -> None:
             f"{job} needs {needed / 1e9:.1f} GB of memory, but {free / 1e9:.1f} GB is available; "
             "use fewer particles or a coarser mesh, or a larger machine"
         )
+
+
+def require_writable(folder: Path, what: object) -> None:
+    """Refuse a `folder` in which no file can be made. It need not exist yet."""
+    try:
+        nearest = next(p for p in (folder, *folder.absolute().parents) if p.exists())
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise InputError(f"cannot write {what}: {error.strerror}") from None
 
 
 def require_disk(needed: float, path: Path) -> None:

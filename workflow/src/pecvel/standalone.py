@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pecvel import launch, resources
+from pecvel import machine, resources
 from pecvel.sections.simulation import SimulationConfig
 from pecvel.simulation.limits import check_ranks, most_ranks
 from pecvel.stages import initial_conditions, linear_power, simulation
@@ -28,7 +28,7 @@ def plan(settings: SimulationConfig, initial: Path | None, out: Path) -> int:
 
         with read(initial) as table:
             particles = lattice_side(table)
-    ranks = settings.ranks or min(launch.usable_cores(), most_ranks(particles))
+    ranks = settings.ranks or min(machine.usable_cores(), most_ranks(particles))
     check_ranks(ranks, particles)
     need = resources.simulation_need(particles, settings.simulation.mesh_factor, ranks)
     resources.require_memory(need.memory, f"a simulation of {particles}³ particles")
