@@ -1,14 +1,16 @@
-"""A real SLURM cluster of one node, on the loopback address, with all its files in one folder."""
+"""A real SLURM cluster on the loopback address, with all its files in one folder."""
 
 import getpass
 import os
+import pty
+import select
 import shlex
 import shutil
 import socket
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -23,15 +25,14 @@ PROFILE = (
 _CONFIGURATION = """\
 ClusterName=pecvel
 SlurmctldHost=localhost(127.0.0.1)
-SlurmctldPort={ports[0]}
-SlurmdPort={ports[1]}
+SlurmctldPort={port}
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 SlurmUser={user}
 AuthInfo=socket={folder}/munge
 StateSaveLocation={folder}
-SlurmdSpoolDir={folder}
+SlurmdSpoolDir={folder}/%n
 SlurmctldPidFile={folder}/controller.pid
-SlurmdPidFile={folder}/node.pid
+SlurmdPidFile={folder}/%n.pid
 JobCompType=jobcomp/filetxt
 JobCompLoc={folder}/jobs.txt
 ProctrackType=proctrack/linuxproc
@@ -41,10 +42,12 @@ SelectTypeParameters=CR_CPU_Memory
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
 MailProg=/bin/true
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=4 RealMemory=16000
-PartitionName=usual Nodes=localhost Default=YES
-PartitionName=chosen Nodes=localhost
+MpiDefault=pmi2
+{lines}
+PartitionName=usual Nodes=ALL Default=YES
+PartitionName=chosen Nodes=ALL
 """
+_NODE = "NodeName={} NodeHostname=localhost NodeAddr=127.0.0.1 Port={} CPUs={} RealMemory=16000"
 
 
 class Cluster:
@@ -61,15 +64,44 @@ class Cluster:
         options = {"capture_output": True, "text": True, "timeout": 120}
         return subprocess.run(list(map(str, line)), env=os.environ | self.environment, **options)
 
+    def interactive(self, script, *options):
+        """What the shell of `srun --pty bash` prints, if the lines of `script` all succeed."""
+        (self.folder / "typed").write_text(f"set -e\n{script}\n")
+        line = ["srun", *map(str, options), "--pty", "bash", "--norc"]
+        ours, theirs = pty.openpty()
+        printed = b""
+        terminal = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+        with subprocess.Popen(line, env=os.environ | self.environment, **terminal) as shell:
+            os.close(theirs)
+            os.write(ours, f"bash {self.folder}/typed; exit\n".encode())
+            with suppress(OSError):  # The terminal has closed.
+                while select.select([ours], [], [], 40)[0]:
+                    printed += os.read(ours, 4096)
+                shell.terminate()
+        os.close(ours)
+        assert shell.returncode == 0, printed.decode()
+        return printed.decode()
+
     def jobs(self):
         """The controller's record of each job that has ended."""
         lines = (self.folder / "jobs.txt").read_text().splitlines()
         return [dict(word.split("=", 1) for word in line.split() if "=" in word) for line in lines]
 
 
-def _free_ports():
-    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
-        return a.getsockname()[1], b.getsockname()[1]
+def _free_ports(count):
+    with ExitStack() as stack:
+        servers = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
+        return [server.getsockname()[1] for server in servers]
+
+
+def _configuration(folder, nodes, cpus, settings):
+    port, *ports = _free_ports(1 + len(nodes))
+    lines = [_NODE.format(*node, cpus) for node in zip(nodes, ports, strict=True)]
+    lines += [f"{key}={value}" for key, value in settings.items()]
+    values = {"folder": folder, "port": port, "user": getpass.getuser()}
+    return _CONFIGURATION.format(lines="\n".join(lines), **values)
 
 
 def _wait_until(condition, folder):
@@ -81,8 +113,11 @@ def _wait_until(condition, folder):
 
 
 @contextmanager
-def running():
-    """A `Cluster`. Skips the test where there can be none, unless PECVEL_NEED_SLURM is set."""
+def running(nodes=("localhost",), cpus=4, **settings):
+    """A `Cluster` with a daemon for each of `nodes`, and further `settings` of slurm.conf.
+
+    Skips the test where there can be none, unless PECVEL_NEED_SLURM is set.
+    """
     if not all(map(shutil.which, PROGRAMS)) or os.geteuid():
         stop = pytest.fail if os.environ.get("PECVEL_NEED_SLURM") else pytest.skip
         stop("a test cluster needs root, and Debian's slurm-wlm and munge")
@@ -91,8 +126,7 @@ def running():
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="slurm")))
         folder.chmod(0o755)
         cluster, log = Cluster(folder), stack.enter_context((folder / "daemons.log").open("w"))
-        text = _CONFIGURATION.format(folder=folder, ports=_free_ports(), user=getpass.getuser())
-        (folder / "slurm.conf").write_text(text)
+        (folder / "slurm.conf").write_text(_configuration(folder, nodes, cpus, settings))
         # Snakemake clears SLURM_CONF within a job, as a real cluster's file is in its usual place.
         srun = shlex.join(["env", f"SLURM_CONF={folder}/slurm.conf", shutil.which("srun")])
         (folder / "srun").write_text(f'#!/bin/sh\nexec {srun} "$@"\n')
@@ -110,7 +144,9 @@ def running():
         start("munged", "--foreground", *(f"--{k}={folder / name}" for k, name in files.items()))
         _wait_until((folder / "munge").exists, folder)
         start("slurmctld", "-D")
-        start("slurmd", "-D", "-N", "localhost")
+        for node in nodes:
+            (folder / node).mkdir()
+            start("slurmd", "-D", "-N", node)
         _wait_until(lambda: cluster.command("sinfo", "-ho", "%t").stdout.strip() == "idle", folder)
         stack.callback(cluster.command, "scancel", "--me")
         yield cluster

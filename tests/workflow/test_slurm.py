@@ -1,8 +1,10 @@
 """The shipped profile on a real cluster."""
 
 import re
+import shlex
 
 import pytest
+import xarray as xr
 
 import slurm
 from project import SMALL, Project, differences
@@ -44,3 +46,29 @@ def test_copies_that_mpi_does_not_join_are_refused(cluster, tmp_path):
     assert result.returncode != 0
     assert "2 ranks were asked for, but MPI sees 1" in result.stderr
     assert not out.exists()
+
+
+def test_a_job_of_one_rank_starts_where_srun_offers_pmi_by_default(cluster, tiny):
+    tiny.environment |= cluster.environment
+    tiny.run("initial_conditions", *slurm.PROFILE)
+    assert xr.load_dataset(tiny.results / "initial_conditions.nc").sizes["particle"] == 32**3
+
+
+def test_what_is_typed_in_an_interactive_shell_is_no_rank_but_what_it_launches_is(cluster, tiny):
+    def typed(program, *arguments, **_):
+        return shlex.join(map(str, [BIN / program, *arguments]))
+
+    check = typed("python", "-c", "from pecvel.launch import *; print('rank', is_rank(), end=';')")
+    small = ("--configfile", "small.yaml", "--ranks", 2, "--out", "a.nc")
+    lines = [
+        f"cd {shlex.quote(str(tiny.work))}",
+        check,
+        f"srun --overlap -n 2 sh -c {shlex.quote(check + '; true')}",
+        f"{typed('mpiexec', '-launcher', 'fork', '-n', 2)} {check}",
+        tiny.run("initial_conditions", check=typed),
+        typed("pecvel", "simulate", *small),
+    ]
+    printed = cluster.interactive("\n".join(lines), "-n", 4)
+    assert re.findall(r"rank (\w+);", printed) == ["False"] + ["True"] * 4
+    for path in (tiny.work / "a.nc", tiny.results / "initial_conditions.nc"):
+        assert xr.load_dataset(path).sizes["particle"] == 32**3

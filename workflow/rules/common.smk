@@ -10,9 +10,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pecvel
-from pecvel import recovery
+from pecvel import launch, machine, recovery
 from pecvel import resources as needs
 from pecvel.config import Config
+from pecvel.config_files import as_typed
 from pecvel.errors import InputError
 from pecvel.sources import code_hash
 
@@ -22,12 +23,13 @@ def refusing():
     """End Snakemake with one line, not a traceback, on bad input."""
     try:
         yield
-    except InputError as error:
+    except (InputError, OSError) as error:
         sys.exit(f"pecvel: {error}")
 
 
 with refusing():
-    SETTINGS = Config.parse(config)
+    CONFIG_FILES = map(Path, [workflow.basedir + "/config/config.yaml", *workflow.overwrite_configfiles])
+    SETTINGS = Config.parse(as_typed(config, CONFIG_FILES, workflow.config_settings.config_args))
     SETTINGS.check_inputs()
 
 RUN = f"results/{SETTINGS.run}"
@@ -35,8 +37,12 @@ STATE = Path(".snakemake").absolute()
 IN_CONDA = any(m.name == "CONDA" for m in workflow.deployment_settings.deployment_method)
 
 if workflow.is_main_process:
-    recovery.unlock_if_abandoned(STATE)
-    recovery.register(STATE)
+    with refusing():
+        needs.require_writable(STATE, f"in {STATE.parent}")
+        recovery.unlock_if_abandoned(STATE)
+        recovery.register(STATE)
+# Snakemake may be a task of srun, or run in a shell that is one. No job of ours is its rank.
+launch.forget_launcher()
 
 
 def on_cluster():

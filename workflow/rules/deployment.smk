@@ -1,5 +1,10 @@
 # Where and in what environment the rules run. Included last, so that it applies to all of them.
 
+from functools import cache
+
+from pecvel.contents import contents_of
+from pecvel.scheduler import watch_for_forgotten_jobs
+
 SHORT_MINUTES = 20
 LOGIN_NODE_MB = 1000
 
@@ -29,6 +34,35 @@ def adjust(target, name, change):
         target.resources[name] = lambda _: change(value) if on_cluster() else value
 
 
+@cache
+def is_supplied(path):
+    """Whether an input is a file of the user's, which no rule makes."""
+    made = path.startswith("results/") and any(maker.is_producer(path) for maker in workflow.rules)
+    return not made and Path(path).is_file()
+
+
+def supplied(inputs):
+    """Those of `inputs` that are the user's, each with its contents."""
+    with refusing():
+        return [(f, contents_of(Path(f), STATE / "contents")) for f in inputs if is_supplied(str(f))]
+
+
+def follow_contents(target):
+    """Rerun a rule when the contents of a user's file change, whatever its date says."""
+    expand = target.expand_input
+
+    def undated(*arguments, **options):
+        expanded = expand(*arguments, **options)
+        for file, contents in supplied(expanded[0]):
+            if contents.redated:
+                file.flags["ancient"] = True
+        return expanded
+
+    target.expand_input = undated
+    # Not a function of `input`, as Snakemake would not record such a parameter.
+    target.set_params(contents=lambda w: [found.digest for _, found in supplied(expand(dict(w.items()))[0])])
+
+
 def require_plain_paths(jobs):
     """Refuse paths that a shell would misread in the scripts that Snakemake writes for SLURM.
 
@@ -45,6 +79,7 @@ def require_plain_paths(jobs):
 for each in workflow.rules:
     if each.norun:
         continue
+    follow_contents(each)
     schedule(each)
     adjust(each, "mem_mb", allowing)
     adjust(each, "runtime", limited)
@@ -62,10 +97,14 @@ onstart:
         if on_cluster():
             require_plain_paths(pending)
             recovery.register(STATE, "cluster")
+            if plugin := sys.modules.get("snakemake_executor_plugin_slurm"):
+                watch_for_forgotten_jobs(plugin)
         for job in [] if on_cluster() else pending:
             needs.require_memory(job.resources.mem_mb * 1e6, f"rule {job.rule.name}")
         # A rule's temporary files are removed as the run goes, so they count once.
         kept = {job.rule if job.temp_output else job: job.resources.disk_mb for job in pending}
         replaced = [Path(name) for job in pending for name in job.output]
+        for folder in {Path(name).parent for job in pending for name in (*job.output, *job.log)}:
+            needs.require_writable(folder, f"in {folder}")
         freed = sum(path.stat().st_size for path in replaced if path.exists())
         needs.require_disk(sum(kept.values()) * 1e6 - freed, Path(RUN))

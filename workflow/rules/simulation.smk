@@ -4,7 +4,8 @@ from pecvel.simulation.limits import cluster_ranks, most_ranks
 from pecvel.stages.validation import LARGEST_MESH
 
 PARTICLES = SETTINGS.initial_conditions.particles
-RANKS = SETTINGS.ranks or min(workflow.resource_settings.cores or 1, most_ranks(PARTICLES))
+CORES = min(workflow.resource_settings.cores or 1, machine.usable_cores())
+RANKS = SETTINGS.ranks or min(CORES, most_ranks(PARTICLES))
 CLUSTER_RANKS = SETTINGS.ranks or cluster_ranks(PARTICLES)
 # Generous run times, for schedulers: a microsecond for each particle in each pass over them.
 PASS_MINUTES = PARTICLES**3 * 1e-6 / 60

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, Field, field_validator
 
-from pecvel.errors import InputError
+from pecvel.config_files import read_file
 from pecvel.sections.catalogs import CatalogsConfig
 from pecvel.sections.distant import DistantConfig
 from pecvel.sections.growth import GrowthConfig
@@ -31,17 +31,6 @@ class Config(GrowthConfig, CatalogsConfig, SurveysConfig, TheoryConfig, DistantC
         return name
 
 
-def read_file(path: Path) -> dict[str, Any]:
-    """The contents of a YAML file of settings, not yet validated."""
-    try:
-        values = yaml.safe_load(path.read_bytes()) or {}
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(values, dict):
-        raise InputError(f"{path} must hold 'key: value' lines")
-    return values
-
-
 def simulation_config(values: Mapping[str, Any], options: Mapping[str, Any]) -> SimulationConfig:
     """The simulation's part of the workflow's `values`, with `options` set by their bare names."""
     unused = Config.model_fields.keys() - SimulationConfig.model_fields.keys()
@@ -49,6 +38,11 @@ def simulation_config(values: Mapping[str, Any], options: Mapping[str, Any]) -> 
     for section in (tree, *(value for value in tree.values() if isinstance(value, dict))):
         section.update({key: options[key] for key in section.keys() & options.keys()})
     return SimulationConfig.parse(tree)
+
+
+def file_settings(path: Path | None, options: Mapping[str, Any]) -> SimulationConfig:
+    """The `simulation_config` of a file of workflow settings, or of the defaults."""
+    return simulation_config(read_file(path) if path else {}, options)
 
 
 def documented_yaml(settings: BaseModel, indent: str = "") -> str:

@@ -21,7 +21,7 @@ _MAKE_INITIAL_CONDITIONS = {
 @click.option("--box", type=float, help="Side of the box [Mpc/h].")
 @click.option("--steps", type=int, help="Time steps.")
 @click.option("--seed", type=int, help="Seed of the initial conditions.")
-@click.option("--ranks", type=int, help="MPI ranks; by default, one a core.")
+@click.option("--ranks", type=int, help="MPI ranks; by default, one a physical core.")
 @click.option("--checkpoint-minutes", type=float, help="Wall time between checkpoints.")
 @click.option("--mesh-factor", type=int, help="Force-mesh cells per particle, along an axis.")
 @click.option("--start-redshift", type=float, help="Redshift of the initial conditions.")
@@ -36,13 +36,13 @@ def simulate(out: Path, initial: Path | None, configfile: Path | None, **options
     What is not given comes from --configfile, or else is the default that `pecvel config` prints.
     """
     from pecvel import standalone
-    from pecvel.config import read_file, simulation_config
+    from pecvel.config import file_settings
 
     given = given_of(options)
     if initial and (clash := sorted(given.keys() & _MAKE_INITIAL_CONDITIONS)):
         flag = "--" + clash[0].replace("_", "-")
         raise InputError(f"{flag} is fixed by --initial-conditions; give one or the other")
-    settings = simulation_config(read_file(configfile) if configfile else {}, given)
+    settings = file_settings(configfile, given)
     inputs = (initial, configfile, settings.cosmology.power_table)
     check_outputs([Path(name) for name in inputs if name], [out])
     ranks = settings.ranks if launch.is_rank() else standalone.plan(settings, initial, out)

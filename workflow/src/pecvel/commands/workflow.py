@@ -1,9 +1,11 @@
 """`pecvel run` and `pecvel config`, and the hidden commands that rules call."""
 
+import hashlib
 import importlib
 import json
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,8 @@ import click
 from pecvel.commands.options import FILE
 from pecvel.commands.ranks import on_ranks
 from pecvel.errors import InputError
+from pecvel.machine import usable_threads
+from pecvel.resources import require_writable
 
 
 @click.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
@@ -25,21 +29,46 @@ def run(arguments: tuple[str, ...]) -> None:
     package = Path(__file__).parents[1]
     root = package / "packaged" if (package / "packaged").is_dir() else package.parents[2]
     given = [_packaged(argument, root) for argument in arguments]
-    _check_configfiles(given)
+    if not {"-h", "--help", "-v", "--version"} & set(given):
+        given = _checked(given)
     # The user's own --cores comes later, and wins; a profile's would not.
-    cores = [] if any(word.startswith("--profile") for word in given) else ["--cores", "all"]
+    profiled = any(word.startswith("--profile") for word in given)
+    cores = [] if profiled else ["--cores", str(usable_threads())]
     defaults = [*cores, "--snakefile", str(root / "Snakefile")]
     os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *defaults, *given])
 
 
-def _check_configfiles(arguments: list[str]) -> None:
-    """Snakemake answers a missing one with a traceback."""
+def _values(arguments: list[str], *options: str) -> Iterator[tuple[int, str]]:
+    """The words that follow any of `options`, each with its place among the `arguments`."""
     option = ""
-    for word in arguments:
+    for place, word in enumerate(arguments):
         if word.startswith("-"):
             option, _, word = word.partition("=")
-        if word and option in ("--configfile", "--configfiles") and not Path(word).is_file():
+        if word and option in options:
+            yield place, word
+
+
+def _checked(arguments: list[str]) -> list[str]:
+    """`arguments`, past what Snakemake would answer with a traceback before it reads our rules."""
+    from pecvel.config_files import read_file, text_of
+
+    folder = Path(next((word for _, word in _values(arguments, "-d", "--directory")), "."))
+    state = folder.absolute() / ".snakemake"
+    require_writable(state / "log", f"in {state.parent}")
+    checked = list(arguments)
+    for place, word in _values(arguments, "--configfile", "--configfiles"):
+        if not (path := Path(word)).is_file():
             raise InputError(f"there is no settings file {word}; targets go before --configfile")
+        read_file(path)
+        if (content := text_of(path).encode()) != path.read_bytes():
+            from pecvel.storage import atomic
+
+            # Snakemake reads UTF-8 alone.
+            copy = state / "pecvel" / hashlib.sha256(content).hexdigest()[:16] / path.name
+            with atomic(copy) as partial:
+                partial.write_bytes(content)
+            checked[place] = arguments[place].removesuffix(word) + str(copy)
+    return checked
 
 
 def _packaged(argument: str, root: Path) -> str:
