@@ -92,6 +92,13 @@ def test_a_settings_file_is_neither_overwritten_nor_missed_with_a_traceback(fold
     assert "no settings file nope" in refusal("pecvel", "run", "--configfile", "my.yaml", "nope")
 
 
+@pytest.mark.parametrize("command", ["reconstruct", "growth", "calibrate"])
+def test_no_command_overwrites_the_power_table_of_its_settings(folder, command):
+    (folder / "my.yaml").write_text("cosmology: {power_table: power.txt}")
+    line = (command, "table.csv", "--configfile", "my.yaml", "--out", folder / "power.txt")
+    assert "would overwrite an input" in refusal("pecvel", *line)
+
+
 def test_a_result_too_large_for_the_disk_is_refused(folder):
     with pytest.raises(InputError, match="GB of disk"):
         resources.require_disk(1e18, folder / "not/yet/made.nc")

@@ -1,6 +1,5 @@
 """Argument types and checks that commands share."""
 
-import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import click
 
 from pecvel.errors import InputError
+from pecvel.resources import require_writable
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -52,10 +52,9 @@ def refuse(options: Options, reason: str) -> None:
 
 def configured(configfile: Path | None) -> Options:
     """The `cosmology` and `seed` of a file of workflow settings, or the defaults."""
-    from pecvel.config import read_file, simulation_config
+    from pecvel.config import file_settings
 
-    settings = simulation_config(read_file(configfile) if configfile else {}, {})
-    return settings.model_dump(include={"cosmology", "seed"})
+    return file_settings(configfile, {}).model_dump(include={"cosmology", "seed"})
 
 
 def figure_files(folder: Path | None, names: Iterable[str]) -> dict[str, list[Path]]:
@@ -64,13 +63,15 @@ def figure_files(folder: Path | None, names: Iterable[str]) -> dict[str, list[Pa
 
 
 def check_outputs(inputs: Iterable[Path | None], outputs: Iterable[Path | None]) -> None:
-    """Refuse now what would lose a file, or fail only after minutes of work."""
-    taken = [path.resolve() for path in inputs if path]
+    """Refuse now what would lose a file, or fail only after minutes of work.
+
+    The command's --configfile, and the power table that it names, count as inputs too.
+    """
+    configfile = click.get_current_context().params.get("configfile")
+    power_table = configured(configfile)["cosmology"]["power_table"]
+    taken = [Path(path).resolve() for path in (*inputs, configfile, power_table) if path]
     for path in filter(None, outputs):
         if path.resolve() in taken:
             raise InputError(f"{path} would overwrite an input or another output; rename it")
         taken.append(path.resolve())
-        try:
-            tempfile.TemporaryFile(dir=next(p for p in taken[-1].parents if p.exists())).close()
-        except OSError as error:
-            raise InputError(f"cannot write {path}: {error.strerror}") from None
+        require_writable(taken[-1].parent, path)

@@ -43,7 +43,7 @@ def simulate(out: Path, initial: Path | None, configfile: Path | None, **options
         flag = "--" + clash[0].replace("_", "-")
         raise InputError(f"{flag} is fixed by --initial-conditions; give one or the other")
     settings = file_settings(configfile, given)
-    inputs = (initial, configfile, settings.cosmology.power_table)
+    inputs = (initial, settings.cosmology.power_table)
     check_outputs([Path(name) for name in inputs if name], [out])
     ranks = settings.ranks if launch.is_rank() else standalone.plan(settings, initial, out)
     launcher = settings.cluster.launcher
