@@ -180,7 +180,9 @@ def test_size_limit(read, monkeypatch):
         read(CSV + "1,2,3000,33,0.4\n")
 
 
-@given(st.lists(st.text(" \n\",;#='+-@.01aNé", max_size=6), min_size=1, max_size=5), st.integers(0))
+@given(
+    st.lists(st.text(" \n\",;#='+-@.01aNé\xa0", max_size=6), min_size=1, max_size=5), st.integers(0)
+)
 def test_export_reads_back_exactly(tmp_path_factory, labels, seed):
     draw = np.random.default_rng(seed).uniform
     cz = draw(3000, 9000, len(labels))

@@ -3,6 +3,7 @@
 import csv
 import os
 import re
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,7 @@ _INERT = re.compile(
 
 def _as_text(label: str) -> str:
     inert = _INERT.fullmatch(label) and label.lower() not in MISSING and not label.endswith(".0")
+    inert = inert and unicodedata.is_normalized("NFKC", label)
     return label if inert or not label else ESCAPE + label
 
 

@@ -1,6 +1,7 @@
 """Turn the cells of a column into numbers or labels."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -32,9 +33,9 @@ def decimal_mark(cells: Iterable[str]) -> str:
 
 def _number(cell: str, mark: str) -> float:
     if mark == ",":
-        if "." in cell:
+        if "." in cell and not re.fullmatch(r"[+-]?\d{1,3}(\.\d{3})+,\d+", cell):
             raise ValueError
-        cell = cell.replace(",", ".")
+        cell = cell.replace(".", "").replace(",", ".")
     try:
         # Fortran writes its exponents with a D.
         return float(re.sub(r"(?<=\d)[dD](?=[+-]\d)", "e", cell))
@@ -132,5 +133,8 @@ def labels(column: Column) -> Cells:
             return integers
     except (ValueError, OverflowError):
         pass
+    # Labels that look the same, as with a no-break space, must be the same.
+    if not "".join(text.tolist()).isascii():
+        text = np.array([unicodedata.normalize("NFKC", label) for label in text], TEXT)
     text[escaped] = np.strings.replace(cells[escaped], ESCAPE, "", 1)
     return text.astype(f"U{max(1, np.strings.str_len(text).max())}")

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -116,6 +117,7 @@ def split_unit(header: str) -> tuple[str, str]:
     return (match[1], match[2].strip()) if match else (header.strip(), "")
 
 
+@lru_cache(maxsize=2**14)
 def plain(header: str) -> str:
     """A header as it is compared: in lower case, without its unit, spaces or punctuation."""
     return re.sub(r"[\s_.#\-]+(?=.)|[()\[\]]", "", split_unit(header)[0].casefold())

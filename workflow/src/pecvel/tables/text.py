@@ -25,9 +25,12 @@ from pecvel.tables.source import (
     plain,
 )
 
+MAX_COLUMNS = 5000
 _DELIMITERS = "\t;|, "
 #: All that an empty row or a ruled line holds.
-_FILLER = ' \t\xa0,;|=+-:"'
+_FILLER = ' \t,;|=+-:"`'
+#: A spreadsheet's #N/A and #DIV/0! are cells.
+_COMMENT = re.compile(r'[ \t"]*#(?!N/A|[A-Z/0]+[!?])')
 _NUMBER = re.compile(r"[+\-−]?[.,]?\d[\d.,:eED+\-hmsd°'′″]*")
 _USUAL_UNIT = r"deg(rees?)?|km ?[/.]? ?s\^?(-1)?|mag|Mpc|h:m:s|d:m:s|dex"
 _UNIT = re.compile(rf"{_USUAL_UNIT}|rad(ians?)?|h|hours?|m/s|mmag|%|k?pc|Mpc/h|[BJ]\d{{4}}", re.I)
@@ -59,64 +62,76 @@ def _fields(line: str, delimiter: str) -> list[str]:
 
 
 def _is_comment(line: str) -> bool:
-    return line.lstrip(' \t"').startswith("#")
+    return bool(_COMMENT.match(line))
 
 
 def _numbers(line: str) -> list[str]:
-    return [word for word in re.split(r'[\s,;|"]+', line) if _NUMBER.fullmatch(word)]
+    return [word for word in re.split(r'[\s,;|"#]+', line) if _NUMBER.fullmatch(word)]
 
 
 def _delimiter(row: str, least: int) -> str:
+    row = re.sub('"[^"]*"', "_", row)
     words = row.split()
+    # Between blanks, a comma inside a number is its decimal mark.
     if len(words) >= least and all(re.fullmatch(r"[^,;|]+(,\d+([eE]\S+)?)?", w) for w in words):
         return "\t" if row.count("\t") >= least - 1 else " "
     return next((d for d in _DELIMITERS if len(_fields(row, d)) >= least), " ")
 
 
-def _find_header(
-    head: Sequence[str], known: Collection[str], least: int
-) -> tuple[int, str, list[str]]:
+def _is_row(line: str, delimiter: str, width: int, least: int) -> bool:
+    """Whether a line is a row of `width` cells, if a damaged one, rather than a title."""
+    cells = _fields(line, delimiter)
+    if not line.strip(_FILLER) or not 0 < len(cells) <= width:
+        return False
+    if _NUMBER.fullmatch(cells[0]) and not cells[0].isdigit():
+        return True
+    bare = all(_NUMBER.fullmatch(cell) or cell.lower() in MISSING for cell in cells)
+    return len(cells) == width and (bare or len(_numbers(line)) >= least)
+
+
+def _find_header(head: Sequence[str], known: set[str], least: int) -> tuple[int, str, list[str]]:
     """The line below the header, the delimiter and the names; without a header, col1, col2, ..."""
     rows = {i: line.partition(" #")[0] for i, line in enumerate(head) if not _is_comment(line)}
     data = [i for i, line in rows.items() if len(_numbers(line)) >= least]
     typical = rows[data[len(data) // 2]] if data else ""
-    usual = _delimiter(typical, least)
-    widths = {delimiter: len(_fields(typical, delimiter)) for delimiter in _DELIMITERS}
-
-    def is_row(index: int) -> bool:
-        # A damaged first row must not pass for a title.
-        cells = _fields(rows[index], usual)
-        spare = widths[usual] - len(cells)
-        if spare == 0 and all(_NUMBER.fullmatch(c) or c.lower() in MISSING for c in cells):
-            return bool(rows[index].strip(_FILLER))
-        whole = all(word.isdigit() for word in _numbers(rows[index]))
-        return (spare >= 0 and not whole) or (index in data and (spare == 0 or index == data[-1]))
-
-    first = next(filter(is_row, rows), 0) if data else 0
+    usual, widths = _delimiter(typical, least), {d: len(_fields(typical, d)) for d in _DELIMITERS}
+    first = next((i for i, row in rows.items() if _is_row(row, usual, widths[usual], least)), 0)
     candidates = []
     for index in sorted(set(range(len(head))) - set(data)):
-        for delimiter in _DELIMITERS:
-            names = _fields(head[index], delimiter)
-            hits = sum(name in known for name in set(map(plain, names)))
-            fits, bare = len(names) == widths[delimiter], index in rows
-            wordy = head[index].strip(_FILLER + "#") and not any(map(_NUMBER.fullmatch, names))
-            if hits > 1 or (fits and wordy and index < first and delimiter == usual):
-                rank = (hits > 1 and bare, hits > 1 and fits, hits, bare, -index)
-                candidates.append((rank, index + 1, delimiter, names))
+        line, bare = head[index], index in rows
+        hits = {d: len({*map(plain, _fields(line, d))} & known) for d in _DELIMITERS}
+        named = (most := max(hits.values())) > 1
+        delimiter = max(hits, key=hits.__getitem__) if named else usual
+        names = _fields(line, delimiter)
+        fits = len(names) == widths[delimiter]
+        prose = delimiter == " " and not (bare or fits or 2 * most > len(names))
+        wordy = line.strip(_FILLER + "#") and not any(map(_NUMBER.fullmatch, names))
+        if not prose if named else fits and wordy and index < first:
+            candidates.append(
+                ((named and bare, named and fits, most, bare, -index), delimiter, names)
+            )
     if not candidates and not data:
         raise InputError(f"no rows of numbers were found; a table needs {least} or more columns")
     if not candidates:
         return first, usual, [f"col{i + 1}" for i in range(widths[usual])]
-    _, start, delimiter, names = max(candidates)
+    rank, delimiter, names = max(candidates)
+    start = 1 - rank[-1]
     while not names[-1]:
         names.pop()
-    # R writes a name or a number in front of each row, and no heading for it.
-    below = [_fields(rows[i], delimiter) for i in data if i >= start][:3]
-    if below and all(len(cells) == len(names) + 1 and cells[-1] for cells in below):
-        quoted = head[start - 1].startswith('"') and typical.startswith('"')
-        if quoted or [cells[0] for cells in below] == ["1", "2", "3"]:
-            names.insert(0, "")
+    if _has_row_names(
+        head[start - 1], [rows[i] for i in data if i >= start][:3], delimiter, len(names)
+    ):
+        names.insert(0, "")
     return start, delimiter, names
+
+
+def _has_row_names(header: str, rows: Sequence[str], delimiter: str, width: int) -> bool:
+    """Whether each row starts with a name or a number that has no heading, as R writes them."""
+    cells = [_fields(row, delimiter) for row in rows]
+    quoted = all(line.startswith('"') for line in (header, *rows))
+    numbered = [row[0] for row in cells] == ["1", "2", "3"]
+    longer = bool(cells) and all(len(row) == width + 1 and row[-1] for row in cells)
+    return longer and (quoted or numbered)
 
 
 def _below_header(
@@ -222,6 +237,7 @@ def _load(
 ) -> tuple[list[Cells], Rows]:
     text, numbers = _records(lines, start, delimiter, width)
     comment = np.strings.startswith(np.strings.lstrip(text, ' \t"'), "#")
+    comment[comment] = list(map(_is_comment, text[comment]))
     hidden = [_fields(line, delimiter) for line in text[comment] if len(_numbers(line)) > 2]
     keep = ~comment & (np.strings.lstrip(text, _FILLER) != "")
     text, numbers = text[keep], numbers[keep]
@@ -257,15 +273,24 @@ def _load(
 def _check_last_cell(cells: Cells, rows: Rows) -> None:
     """A file that stops inside its last number shows it only by the missing decimals."""
     places = [len(cell.strip().partition(".")[2]) for cell in cells[-20:]]
-    if len(places) > 5 and places[-1] < min(places[:-1]) == max(places[:-1]):
+    if (
+        len(places) > 5
+        and places[-1] < min(places[:-1]) == max(places[:-1])
+        and not cells[-1].isalpha()
+    ):
         raise cut_off(f"{rows.place(len(cells) - 1)} ends in {cells[-1]!r}, with no line break")
 
 
-def delimited(lines: list[str], known: Collection[str], least: int = 3) -> Source:
+def delimited(lines: list[str], known: set[str], least: int = 3) -> Source:
     """The table in `lines`, whose rows have `least` numbers or more.
 
     Its header is told from titles and comments by the `known` names.
     """
+    if any(
+        len(re.split(r"[\t;|,]| +", line, maxsplit=MAX_COLUMNS)) > MAX_COLUMNS
+        for line in lines[:HEAD_LINES]
+    ):
+        raise InputError(f"it has a line over the limit of {MAX_COLUMNS:,} columns")
     lines = _ruled(lines)
     head = lines[:HEAD_LINES]
     start, delimiter, names = _find_header(head, known, least)

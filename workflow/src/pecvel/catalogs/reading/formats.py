@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatch
 from itertools import pairwise
@@ -59,7 +59,7 @@ def is_netcdf(path: Path) -> bool:
     return _start(path).startswith((b"\x89HDF", b"CDF\x01", b"CDF\x02", b"CDF\x05"))
 
 
-def open_table(path: Path, known: Collection[str], table: Choice = None) -> Source:
+def open_table(path: Path, known: set[str], table: Choice = None) -> Source:
     """The table in a file, gzipped or not. `known` names help to find a text file's header."""
     if _start(path) == b"SIMPLE  =":
         return _fits(path, table)
@@ -82,7 +82,7 @@ def open_table(path: Path, known: Collection[str], table: Choice = None) -> Sour
     return _text(path, decode(content), known, table)
 
 
-def _text(path: Path, lines: list[str], known: Collection[str], table: Choice) -> Source:
+def _text(path: Path, lines: list[str], known: set[str], table: Choice) -> Source:
     head = "\n".join(lines[:HEAD_LINES])
     _check_status(head + "\n".join(lines[-HEAD_LINES:]))
     # VizieR puts each table that was asked for under a heading of its own.
@@ -161,7 +161,7 @@ def _fits(file: Path | io.BytesIO, table: Choice) -> Source:
         return _from_table(Table.read(chosen), {"equinox": units[0].header.get("EQUINOX", "")})
 
 
-def _votable(content: bytes, known: Collection[str], table: Choice) -> Source:
+def _votable(content: bytes, known: set[str], table: Choice) -> Source:
     with _parsing("VOTable"):
         root = ElementTree.fromstring(re.sub(rb"(?s)<TABLEDATA>.*?</TABLEDATA>", b"", content))
         for info in root.iterfind(".//{*}INFO"):

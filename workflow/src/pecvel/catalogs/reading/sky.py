@@ -34,10 +34,10 @@ def _equinox(text: str) -> str:
 
 
 def _equinox_of(ra: Column, dec: Column, comments: str) -> str:
-    stated = {_equinox(column.note) for column in (ra, dec)} - {""}
-    if len(stated) > 1 and not ra.note.startswith("equinox"):
+    if len({_equinox(column.note) for column in (ra, dec)} - {""}) > 1:
         raise InputError(
-            f"columns {ra.name} and {dec.name} have different equinoxes; choose a pair"
+            f"columns {ra.name} and {dec.name} have different equinoxes; choose a pair, or state "
+            "one for both, as in --column 'dec=NAME[B1950]'"
         )
     declared = re.search(r"(?i)equinox\s*[:=].*", comments)
     equinox = _equinox(ra.note) or _equinox(dec.note) or _equinox(declared[0] if declared else "")
