@@ -25,6 +25,7 @@ POWER = xr.Dataset(
     {"power": ("k", SPECTRUM.power), "growth_rate": RATE}, {"k": SPECTRUM.k}, {"omega_m": 0.3}
 )
 SMALL = {"radius": 150, "cell": 10, "realizations": 0}
+FLAWS = ("outliers", "one-sided outliers", "halved errors", "doubled errors")
 RULE = "-" * 80
 CF4_BYTES = f"""Byte-by-byte Description of file: table4.dat
 {RULE}
@@ -63,12 +64,15 @@ def solar_doppler(glon, glat):
     return 1 - 369.82 / C * np.cos(angular_separation(np.radians(glon), np.radians(glat), *apex))
 
 
-def gaussian_survey(count, seed, sigma_v=200.0, mu_err=0.3):
-    """A table as the reader gives it, with `true_` variables, and the field that moves it."""
+def gaussian_survey(count, seed, sigma_v=200.0, mu_err=0.3, cz=None):
+    """A table as the reader gives it, with `true_` variables, and the field that moves it.
+
+    `cz` may give the cosmological redshifts, of at most 15,000 km/s.
+    """
     rng = np.random.default_rng(seed)
     prior = Prior(SPECTRUM, RATE, 150, 10)
     field = Field(prior, prior.draw(rng))
-    z = (300 + 12_000 * rng.beta(1.6, 2.2, count)) / C
+    z = (300 + 12_000 * rng.beta(1.6, 2.2, count) if cz is None else cz) / C
     r = FlatLambdaCDM(100, 0.3).comoving_distance(z).value
     points = rng.normal(size=(count, 3))
     points *= (r / np.linalg.norm(points, axis=1))[:, None]
@@ -86,6 +90,32 @@ def gaussian_survey(count, seed, sigma_v=200.0, mu_err=0.3):
         true_velocity=v,
     )
     return table, field
+
+
+def selected_survey(count, seed, relation, mu_err=0.4):
+    """A `gaussian_survey` of a uniform universe that is selected on its measured distances.
+
+    They are raw for the "forward" `relation`, and ⟨r|d⟩ for "corrected".
+    """
+    rng, sigma = np.random.default_rng([seed, 1]), mu_err * np.log(10) / 5
+    # Drawn in reverse: d as the selection leaves it, and then r from r² times the scatter.
+    excess = rng.normal(3 * sigma**2, sigma, count)
+    cz = np.minimum(rng.gamma(6, 600, count) * np.exp(excess), 15_000)
+    table, field = gaussian_survey(count, seed, mu_err=1e-6, cz=cz)
+    excess -= 3.5 * sigma**2 * (relation == "corrected")
+    table["mu"], table["mu_err"] = table.mu - 5 * excess / np.log(10), 0 * table.mu + mu_err
+    return table, field
+
+
+def spoilt(table, flaw):
+    """The `table` with one of `FLAWS`."""
+    rng, count = np.random.default_rng(7), table.sizes["galaxy"]
+    bad, size = rng.random(count) < 0.05, rng.uniform(1.5, 4, count)
+    shift = {"outliers": size * rng.choice([-1, 1], count), "one-sided outliers": -size}
+    factor = {"halved errors": 0.5, "doubled errors": 2}
+    return table.assign(
+        mu=table.mu + bad * shift.get(flaw, 0), mu_err=table.mu_err * factor.get(flaw, 1)
+    )
 
 
 def solve(table, **options):

@@ -5,6 +5,7 @@ import pytest
 from astropy import units
 from astropy.coordinates import SkyCoord
 from astropy.io import fits
+from scipy.interpolate import BSpline
 
 from dense import DenseFilter, sphere
 from pecvel.catalogs.preparation import prepare
@@ -70,9 +71,10 @@ def test_catalogue_flows_agree_with_the_truth(survey, result):
     assert expected == pytest.approx(float(result.bulk_flow_expected.sel(radius=50)), rel=0.1)
 
 
-def test_h0_its_error_and_the_bulk_flow_are_those_of_a_dense_solve():
+@pytest.mark.parametrize("drift", [0, 0.03])
+def test_h0_its_error_and_the_bulk_flow_are_those_of_a_dense_solve(drift):
     table = gaussian_survey(300, seed=3)[0]
-    options = {"zero_point_drift": 0, "error_scale": 1, "outlier_share": 0, "axes": "galactic"}
+    options = {"zero_point_drift": drift, "error_scale": 1, "outlier_share": 0, "axes": "galactic"}
     found = solve(table, estimator="redshift", sigma_v=250, cz_min=1500, cell=5, **options)
     catalog = prepare(table, 0.3, 1500, None, h=float(found.H0) / 100)
     s, sigma = catalog.redshift_distance.values, catalog.sigma_ln.values
@@ -80,6 +82,9 @@ def test_h0_its_error_and_the_bulk_flow_are_those_of_a_dense_solve():
     z = catalog.cz_cmb.values / 299792.458
     kappa = (1 + z) / (100 * np.sqrt(0.3 * (1 + z) ** 3 + 0.7)) - s / 299792.458
     noise = np.diag((s * sigma) ** 2 + (250 * kappa) ** 2)
+    knots = 0.35 * np.arange(-3, 12)
+    splines = BSpline.design_matrix(np.log1p(s / 50), knots, 3).toarray() * s[:, None]
+    noise += drift**2 * 315 / 151 * splines @ splines.T
     nodes, values = (s[:, None] * unit, unit, 0 * s), s * np.log(s / catalog.distance.values)
     dense = DenseFilter(
         SPECTRUM, RATE, nodes, np.diag(kappa), values, lambda _: noise + np.outer(s, s)

@@ -56,17 +56,13 @@ def prepare(
             "with --column ROLE=NAME"
         )
     catalog = table if ready else merge(table)
-    if relation != "corrected":
-        catalog = _cut(catalog, column(catalog, "cz_cmb"), low, high)
+    cz = column(catalog, "cz_cmb")
+    catalog = drop(catalog, {"below cz_min": cz < low, "above cz_max": cz > high})
     if not ready:
         catalog = _with_distances(catalog, omega_m, relation)
         h = fit_h(catalog) if h is None else h
     if h is not None:
         catalog = with_h(catalog, h)
-    if relation == "corrected":
-        # These are unbiased at a fixed distance, where a cut in redshift would select on velocity.
-        limits = (limit_distance(cz, catalog.attrs["omega_m"]) for cz in (low, high))
-        catalog = _cut(catalog, column(catalog, "distance"), *limits)
     count = catalog.sizes[DIMENSION]
     if "id" not in catalog:
         catalog["id"] = variable("id", np.asarray(catalog.get("row", np.arange(count))))
@@ -79,10 +75,6 @@ def prepare(
 def limit_distance(cz: float, omega_m: float) -> float:
     """The comoving distance [Mpc/h] of a cut at `cz` [km/s]; no cut stays infinite."""
     return float(comoving_distance(cz, omega_m)) if np.isfinite(cz) else cz
-
-
-def _cut(catalog: xr.Dataset, values: Array, low: float, high: float) -> xr.Dataset:
-    return drop(catalog, {"below cz_min": values < low, "above cz_max": values > high})
 
 
 def _relation(table: xr.Dataset, asked: str) -> str:
@@ -136,7 +128,7 @@ def check_suited(catalog: xr.Dataset, estimator: str, kind: str = "estimator") -
     if suited == "distance" != estimator:
         raise InputError(
             "distances that are already corrected for Malmquist bias are unbiased only where they "
-            f"put a galaxy, so they suit the {kind} distance alone; leave out --{kind}"
+            f"put a galaxy, and this {kind} does not suit them; leave out --{kind}"
         )
     if suited == "mean-distance" and estimator not in (suited, "modified"):
         raise InputError(

@@ -8,6 +8,7 @@ import xarray as xr
 from scipy.sparse import diags_array, eye_array
 
 from pecvel.catalogs.preparation import hubble_residuals, suited_estimator
+from pecvel.catalogs.rescaling import rescaled
 from pecvel.catalogs.schema import DIMENSION, column, surveys_of, variable
 from pecvel.errors import unconverged
 from pecvel.fields.wiener.model import Model
@@ -40,6 +41,17 @@ class Cleaned(NamedTuple):
     local: Noise | None
     surveys: list[str]
 
+    @property
+    def outlier(self) -> np.ndarray:
+        """The rows that were left out as outliers."""
+        return self.inlier_probability < LEFT_OUT
+
+    def only(self, rows: np.ndarray) -> "Cleaned":
+        """With only some `rows` of `catalog` kept."""
+        kept = self.kept.copy()
+        kept[kept] = rows
+        return self._replace(catalog=self.catalog.isel({DIMENSION: rows}), kept=kept)
+
 
 class Judged(NamedTuple):
     """What a prediction leaves of the data of `model`, and that prediction's `variance`."""
@@ -70,19 +82,12 @@ class _State(NamedTuple):
         )
 
 
-def _scatter(judged: Judged, noise: Noise, at_redshift: bool) -> Scatter:
+def _scatter(judged: Judged, noise: Noise) -> Scatter:
     survey, model, residual, unknown = judged
-    index, own = survey.catalog["survey_index"].values, model.distance_variance
-    s, reach = column(survey.catalog, "redshift_distance"), model.leverage
-    if at_redshift:
-        # A modulus that is far too small must not make its own error look small.
-        reach = np.maximum(reach, s)
-    else:
-        # At a fixed d the datum is skewed, as r is lognormal. This logarithm makes it normal.
-        total = own + survey.motion_variance + unknown
-        length = model.at * (total / own) ** 2
-        residual = length * np.log(np.maximum(1 + residual / length, 0.05)) + total / length / 2
-    stated = np.sqrt(own) / noise.error_scale[0][index]
+    index = survey.catalog["survey_index"].values
+    stated = np.sqrt(model.distance_variance) / noise.error_scale[0][index]
+    # A modulus that is far too small must not make its own error look small.
+    reach = np.maximum(model.leverage, column(survey.catalog, "redshift_distance"))
     return Scatter(residual, stated, survey.response, -reach, index, unknown)
 
 
@@ -117,20 +122,21 @@ def clean(
 ) -> Cleaned:
     """The noise of a prepared catalogue, about the prediction that `judge` makes.
 
-    `judge` gets the catalogue as the noise so far corrects it, and σ_v [km/s]. The first round, and
-    objects that `prepare` flagged, have only the Hubble flow, about which velocities have the
-    `flow_variance` [(km/s)²].
+    `judge` gets σ_v [km/s], and the catalogue as the noise so far corrects it, with distances that
+    suit a placement at the redshift. The first round, and objects that `prepare` flagged, have only
+    the Hubble flow, about which velocities have the `flow_variance` [(km/s)²].
     """
     names, index = surveys_of(catalog)
     catalog, sane = catalog.assign(survey_index=(DIMENSION, index)), ~catalog["outlier"].values
-    neighbour, at_redshift = _neighbours(catalog, given), suited_estimator(catalog) == "hybrid"
-    residual, per_log, per_speed = hubble_residuals(catalog)
-    error = per_log * column(catalog, "sigma_ln")
+    # At a fixed measured distance, clustering would pass for less scatter.
+    fair = catalog if suited_estimator(catalog) == "hybrid" else rescaled(catalog)
+    residual, per_log, per_speed = hubble_residuals(fair)
+    error, neighbour = per_log * column(fair, "sigma_ln"), _neighbours(fair, given)
     scatter = Scatter(residual, error, per_speed, -per_log, index, flow_variance * per_speed**2)
     state = _refitted(scatter, Noise.usual(len(names)), given, neighbour)
     for step in range(_MOST_ROUNDS):
-        sample, before = state.applied(catalog, neighbour).isel({DIMENSION: sane}), state.noise
-        judged = _scatter(judge(sample, before.sigma_v.value), before, at_redshift)
+        sample, before = state.applied(fair, neighbour).isel({DIMENSION: sane}), state.noise
+        judged = _scatter(judge(sample, before.sigma_v.value), before)
         for whole, part in zip(scatter, judged, strict=True):
             np.asarray(whole)[sane] = part
         noise, inlier, local = state = _refitted(scatter, before, given, neighbour)
@@ -138,7 +144,7 @@ def clean(
         if not np.any(abs(change) > np.maximum(_SETTLED * noise.errors, 0.01)):
             kept = sane & (inlier >= LEFT_OUT)
             sample = state.applied(catalog, neighbour).isel({DIMENSION: kept})
-            return Cleaned(sample, kept, inlier, noise, local, list(map(str, names)))
+            return Cleaned(sample, kept, inlier * sane, noise, local, list(map(str, names)))
         # Objects change sides of the hybrid's crossover, which can make the rounds alternate.
         if step >= _UNDAMPED:
             state = state._replace(noise=Noise(noise.parameters - change / 2, noise.errors))

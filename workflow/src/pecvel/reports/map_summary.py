@@ -48,11 +48,13 @@ def _map_flow(data: xr.Dataset, radius: int) -> str:
 
 
 def _objects(data: xr.Dataset) -> list[str]:
-    outliers = int(data["outlier"].sum())
+    outliers, fitted = int(data["outlier"].sum()), int(data["residual"].count())
     lines = [
-        f"objects   {data.sizes['galaxy'] - outliers:,} fitted by the {data.attrs['estimator']} "
+        f"objects   {fitted:,} fitted by the {data.attrs['estimator']} "
         f"estimator; outliers left out: {outliers:,}"
     ]
+    if rest := data.sizes["galaxy"] - outliers - fitted:
+        lines[0] += f"; too near a redshift cut: {rest:,}"
     if merged := data.attrs.get("merged_rows"):
         lines.append(f"merged    {merged:,} rows, into groups or repeated objects")
     reasons = "; ".join(f"{printable(why)}: {n:,}" for why, n in dropped_rows(data).items() if n)

@@ -38,5 +38,5 @@ def _flows(data: xr.Dataset) -> Finding:
 
 def map_verdict(data: xr.Dataset) -> str:
     """The attribute `verdict` of a map."""
-    fitted = int(np.sum(~data["outlier"].values))
+    fitted = int(data["residual"].count())
     return verdict([*distance_findings(data, fitted), _monopole(data), _flows(data)])

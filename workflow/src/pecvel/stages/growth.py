@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 Method = Literal[
-    "redshift-space", "marginalised", "redshift", "hybrid", "distance", "mean-distance"
+    "redshift-space", "marginalised", "redshift", "hybrid", "distance", "mean-distance", "rescaled"
 ]
 FIGURES = ("velocities", "scan")
 """Each is drawn from this stage's result by `pecvel.figures.growth_<name>`."""
@@ -60,7 +60,8 @@ def run(
     method, drift = s.method or comparisons.method, comparisons.drift.value
     result = results.main_result(comparisons, method, s.smoothing)
     if s.scan:
-        result.update(results.by_method(comparisons, get_args(Method), s.smoothing))
+        methods = [name for name in get_args(Method) if name != "rescaled" or name == comparisons.method]
+        result.update(results.by_method(comparisons, methods, s.smoothing))
         result.update(results.scan(lambda cut: above(cut, drift), method, CUTS, SMOOTHINGS))
     result = result.assign_attrs(
         {f"fit_{key}": getattr(s, key) for key in ("smoothing", "cz_min", "cz_max")},

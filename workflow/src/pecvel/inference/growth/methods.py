@@ -94,11 +94,15 @@ def marginalised(gravity: Gravity, galaxies: Placed) -> Prediction:
 
 
 class Method(NamedTuple):
-    """A placement, the prediction that goes with it, and whether `spill` is a free term."""
+    """A placement, the prediction that goes with it, and whether `spill` is a free term.
+
+    A method that `rescales` first makes forward or corrected distances fit for its placement.
+    """
 
     placement: str
     predict: Callable[[Gravity, Placed], Prediction] = at_coordinate
     spills: bool = False
+    rescales: bool = False
 
 
 METHODS = {
@@ -108,5 +112,6 @@ METHODS = {
     "hybrid": Method("hybrid"),
     "redshift": Method("redshift"),
     "redshift-space": Method("redshift", in_redshift_space, spills=True),
+    "rescaled": Method("redshift", in_redshift_space, spills=True, rescales=True),
     "marginalised": Method("redshift", marginalised),
 }

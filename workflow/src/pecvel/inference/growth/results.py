@@ -128,9 +128,10 @@ def scan(
 
 
 def by_observer(observers: Iterable[Comparisons], smoothings: Sequence[float]) -> xr.Dataset:
-    """`fsigma8(observer, strategy, smoothing)` and its error, by all of `METHODS`."""
-    found = [[[fsigma8(one, m, r) for r in smoothings] for m in METHODS] for one in observers]
+    """`fsigma8(observer, strategy, smoothing)` and its error, by each method of its own."""
+    methods = [name for name, method in METHODS.items() if not method.rescales]
+    found = [[[fsigma8(one, m, r) for r in smoothings] for m in methods] for one in observers]
     return xr.Dataset(
         with_error("fsigma8", ["observer", "strategy", "smoothing"], found, "1", _FSIGMA8),
-        _strategies(METHODS) | _smoothings(smoothings),
+        _strategies(methods) | _smoothings(smoothings),
     )

@@ -7,6 +7,7 @@ import xarray as xr
 
 from pecvel.catalogs.dropped import drop
 from pecvel.catalogs.preparation import check_suited, suited_estimator
+from pecvel.catalogs.rescaling import rescaled
 from pecvel.catalogs.schema import DIMENSION, column, directions, surveys_of
 from pecvel.cosmology.power import Spectrum
 from pecvel.errors import InputError
@@ -29,8 +30,7 @@ _RADIUS = 200.0
 
 def overlap(catalog: xr.Dataset, gravity: Gravity) -> xr.Dataset:
     """A prepared catalogue without the objects that are not well in the grid."""
-    place = "distance" if catalog.attrs["relation"] == "corrected" else "redshift_distance"
-    s, direction = column(catalog, place), directions(catalog)
+    s, direction = column(catalog, "redshift_distance"), directions(catalog)
     ends = (np.maximum(s + side * MARGIN, 0.1)[:, None] * direction for side in (-1, 1))
     inside = np.logical_and(*map(gravity.covers, ends))
     if (count := np.sum(inside & ~catalog["outlier"].values)) < FEWEST_GALAXIES:
@@ -61,7 +61,7 @@ class Comparisons:
         if not np.isfinite(gravity.grid["galaxy_sigma8"]):
             raise InputError("a density grid gives fσ8 only with its --galaxy-sigma8")
         catalog, suited = overlap(catalog, gravity), suited_estimator(catalog)
-        self.gravity, self.method = gravity, USUAL_METHOD if suited == "hybrid" else suited
+        self.gravity, self.method = gravity, USUAL_METHOD if suited == "hybrid" else "rescaled"
         sane = catalog.isel({DIMENSION: ~catalog["outlier"].values})
         # Losing the galaxies beyond the grid is a redshift cut, of which P(r|d) must know.
         catalog = catalog.assign_attrs(cz_max=float(column(sane, "cz_cmb").max()))
@@ -78,7 +78,7 @@ class Comparisons:
             )
 
         def judge(sample: xr.Dataset, sigma_v: float) -> Judged:
-            one = self._compared(survey(sample, sigma_v), METHODS[self.method].placement)
+            one = self._compared(survey(sample, sigma_v), "redshift")
             return Judged(one.survey, one.model, one.first_fit[2])
 
         self._placed: dict[str, Comparison] = {}
@@ -96,8 +96,12 @@ class Comparisons:
     def __getitem__(self, method: str) -> Comparison:
         if method not in METHODS:
             raise InputError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
-        placement = METHODS[method].placement
-        check_suited(self.catalog, placement, "method")
-        if placement not in self._placed:
-            self._placed[placement] = self._compared(self._survey, placement)
-        return self._placed[placement]
+        placement, survey = METHODS[method].placement, self._survey
+        if METHODS[method].rescales and self.method != USUAL_METHOD:
+            key, survey = method, replace(survey, catalog=rescaled(survey.catalog))
+        else:
+            key = placement
+            check_suited(self.catalog, placement, "method")
+        if key not in self._placed:
+            self._placed[key] = self._compared(survey, placement)
+        return self._placed[key]

@@ -5,8 +5,10 @@ from functools import cached_property
 
 import numpy as np
 import xarray as xr
+from numpy.random import Generator
 
 from pecvel.catalogs.preparation import check_suited, suited_estimator
+from pecvel.catalogs.rescaling import clear_of_cuts
 from pecvel.catalogs.schema import DIMENSION, column, surveys_of
 from pecvel.cosmology.power import Spectrum
 from pecvel.errors import InputError
@@ -22,6 +24,7 @@ from pecvel.inference.reconstruction.held_out import LeaveOneOut
 from pecvel.inference.reconstruction.problem import Problem, converge, zero_point_covariance
 from pecvel.inference.widths import Measured
 from pecvel.inference.zero_points import USUAL_SIZE, Drift, fit_size
+from pecvel.units import HUBBLE
 
 FEWEST_OBJECTS = 10
 COARSE_CELL = 16.0
@@ -115,12 +118,42 @@ def _check_selection(problem: Problem, hybrid: Problem) -> None:
             )
 
 
+class _Problems:
+    """Makes each problem of one fit, from the latest zero points and size of the drift."""
+
+    def __init__(
+        self,
+        sane: xr.Dataset,
+        surveys: int,
+        power: Spectrum,
+        rate: float,
+        method: Method,
+        rng: Generator,
+    ) -> None:
+        self._theory, self._method, self._rng = (power, rate), method, rng
+        s = column(sane, "redshift_distance")
+        self.drift = Drift(surveys, s.max(), USUAL_SIZE if method.drift is None else method.drift)
+        self.offsets, self._leave_one_out = np.zeros(surveys), LeaveOneOut(sane, rng)
+        self._edge = min(max(_NEAR, 1.01 * np.sort(s)[:_FEWEST_NEAR][-1]), method.radius)
+
+    def __call__(
+        self, sample: xr.Dataset, sigma_v: float, estimator: str, radius: float, cell: float
+    ) -> Problem:
+        depth = max(_depth(sample, name, sigma_v) for name in (estimator, suited_estimator(sample)))
+        prior, method = Prior(*self._theory, radius, cell, depth), self._method
+        scale = self.offsets, self.drift
+        return Problem(
+            sample, prior, estimator, sigma_v, *scale, self._rng, method.bias, method.density
+        )
+
+    def judge(self, sample: xr.Dataset, sigma_v: float) -> Judged:
+        problem = self(sample, sigma_v, "hybrid", self._edge, self._method.cell)
+        judged, self.offsets = self._leave_one_out(problem)
+        return judged
+
+
 def fit(
-    catalog: xr.Dataset,
-    power: Spectrum,
-    growth_rate: float,
-    method: Method,
-    rng: np.random.Generator,
+    catalog: xr.Dataset, power: Spectrum, growth_rate: float, method: Method, rng: Generator
 ) -> Fit:
     """The posterior of the field and the zero points, for a prepared catalogue."""
     suited = suited_estimator(catalog)
@@ -128,43 +161,27 @@ def fit(
     check_suited(catalog, estimator)
     sane = catalog.isel({DIMENSION: ~catalog["outlier"].values})
     _check_count(sane.sizes[DIMENSION])
-    s, surveys = column(sane, "redshift_distance"), len(surveys_of(catalog)[0])
     if suited == "mean-distance" and np.isinf(catalog.attrs["cz_max"]):
         # A table seldom records its redshift cut, and P(r|d) must know where it ends.
         catalog = catalog.assign_attrs(cz_max=float(column(sane, "cz_cmb").max()))
-    drift = Drift(surveys, s.max(), USUAL_SIZE if method.drift is None else method.drift)
-    edge = min(max(_NEAR, 1.01 * np.sort(s)[:_FEWEST_NEAR][-1]), method.radius)
-    leave_one_out, offsets = LeaveOneOut(sane, rng), np.zeros(surveys)
-
-    def problem(sample: xr.Dataset, sigma_v: float, name: str, *mesh: float) -> Problem:
-        depth = max(_depth(sample, each, sigma_v) for each in (name, suited))
-        prior = Prior(power, growth_rate, mesh[0], mesh[1], depth)
-        return Problem(
-            sample, prior, name, sigma_v, offsets.copy(), drift, rng, method.bias, method.density
-        )
-
-    def judge(sample: xr.Dataset, sigma_v: float) -> Judged:
-        judged, offsets[:] = leave_one_out(problem(sample, sigma_v, suited, edge, method.cell))
-        return judged
-
-    # The noise belongs to the galaxies and not to an estimator, so all share the suited one's.
-    flow_variance = Prior(power, growth_rate, edge, method.cell).velocity_variance()
-    cleaned = clean(catalog, method.given, flow_variance, judge)
+    problems = _Problems(sane, len(surveys_of(catalog)[0]), power, growth_rate, method, rng)
+    # The noise belongs to the galaxies and not to an estimator, so all share it.
+    flow_variance = (HUBBLE * growth_rate) ** 2 * power.displacement_variance()
+    cleaned = clean(catalog, method.given, flow_variance, problems.judge)
+    if suited == "distance":
+        # At a fixed distance a redshift cut selects on velocity, and nothing here allows for it.
+        cleaned = cleaned.only(clear_of_cuts(cleaned.catalog))
     _check_count(cleaned.catalog.sizes[DIMENSION])
-    data, size = (
-        (cleaned.catalog, cleaned.noise.sigma_v.value, estimator),
-        Measured(drift.size, np.nan),
-    )
-    first = problem(*data, method.radius, max(method.cell, COARSE_CELL))
-    coarse = replace(first, estimator=suited)
+    data = cleaned.catalog, cleaned.noise.sigma_v.value, estimator
+    coarse = problems(*data, method.radius, max(method.cell, COARSE_CELL))
+    coarse, size = replace(coarse, estimator=suited), Measured(problems.drift.size, np.nan)
     if method.drift is None:
-        steady = coarse.steady()
-        size = fit_size(steady.rough_posterior, steady.drift_templates).size
-        drift = replace(drift, size=size.value)
-    coarse = first = converge(replace(coarse, drift=drift))
+        size = fit_size((steady := coarse.steady()).rough_posterior, steady.drift_templates).size
+        problems.drift = replace(problems.drift, size=size.value)
+    coarse = first = converge(replace(coarse, drift=problems.drift))
     if estimator not in (suited, "redshift"):
         first = converge(replace(coarse, estimator=estimator))
     if estimator not in _ON_MEASURED_DISTANCE and catalog.attrs["relation"] == "inverse":
         _check_selection(first.steady(), coarse.steady())
-    offsets = first.posterior.mean.nuisances["zero_point"]
-    return Fit(converge(problem(*data, method.radius, method.cell)), coarse, cleaned, size)
+    problems.offsets = first.posterior.mean.nuisances["zero_point"]
+    return Fit(converge(problems(*data, method.radius, method.cell)), coarse, cleaned, size)

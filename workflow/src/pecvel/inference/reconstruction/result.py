@@ -118,7 +118,7 @@ def field_variables(
 
 
 def with_objects(variables: Variables, catalog: xr.Dataset, cleaned: Cleaned) -> xr.Dataset:
-    """`variables` beside the catalogue's own columns. Outliers get NaN for all that is fitted."""
+    """`variables` beside the catalogue's own columns. Objects left out get NaN in them."""
     found, fitted = dict(variables), cleaned.kept
     for name, values in variables.items():
         if values.dims == (DIMENSION,):
@@ -127,5 +127,5 @@ def with_objects(variables: Variables, catalog: xr.Dataset, cleaned: Cleaned) ->
             found[name] = xr.Variable(DIMENSION, padded, values.attrs)
     copied = {name: variable(name, catalog[name].values) for name in _COPIED if name in catalog}
     chance = described(DIMENSION, 1 - cleaned.inlier_probability, "1", "chance of being an outlier")
-    flags = {"outlier": variable("outlier", ~fitted), "outlier_probability": chance}
+    flags = {"outlier": variable("outlier", cleaned.outlier), "outlier_probability": chance}
     return xr.Dataset(found | copied | flags)
