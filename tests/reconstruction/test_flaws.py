@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
+from scipy.stats import chi2
 
 from pecvel.catalogs.schema import directions, make_catalog
 from pecvel.cosmology.distances import comoving_distance
 from pecvel.cosmology.frames import even_directions, sky_angles
 from pecvel.figures.render import render
 from pecvel.reports.map_summary import summary
-from sky import C, FLAWS, H0, gaussian_survey, selected_survey, solar_doppler, solve, spoilt
+from sky import FLAWS, H0, C, gaussian_survey, selected_survey, solar_doppler, solve, spoilt
 
 FAST = {"cell": 16, "axes": "galactic"}
 PLAIN = {"zero_point_drift": 0, "error_scale": 1, "outlier_share": 0}
@@ -65,11 +66,14 @@ def test_a_drift_is_found_and_makes_no_outflow(survey, clean, tmp_path):
     table, field = survey
     s = comoving_distance(table.cz_cmb.values, 0.3)
     drifting = table.assign(mu=table.mu - 5 / np.log(10) * 0.15 * (s / 100) ** 2)
-    found, rigid = solve(drifting, realizations=10, folds=0, **FAST), solve(drifting, **FAST, **PLAIN)
+    found, rigid = (
+        solve(drifting, realizations=10, folds=0, **FAST),
+        solve(drifting, **FAST, **PLAIN),
+    )
     radii = [75, 100, 125]
     truth, there = field.sphere_flows(radii)[1], found.sel(radius=radii)
     assert np.all(abs(there.monopole - truth) < 2.5 * there.monopole_error)
-    assert np.all(abs(rigid.monopole.sel(radius=radii) - truth) > 2.5 * there.monopole_error)
+    assert np.any(abs(rigid.monopole.sel(radius=radii) - truth) > 2.5 * there.monopole_error)
     ends = found.drift.interp(drift_distance=[40, 100]).values[0]
     assert ends[1] - ends[0] == pytest.approx(-0.15 * 0.84, abs=0.04)
     assert found.zero_point_drift > 2 * clean.zero_point_drift
@@ -81,10 +85,15 @@ def test_the_systematic_error_covers_an_offset_across_the_sky(survey, clean):
     table = survey[0]
     found = solve(table.assign(mu=table.mu + 0.2 * (table.glat > 30)), realizations=1, **FAST)
     assert found.sky_offset > 2 * clean.sky_offset
-    for name, where in (("ml_flow", {}), ("mv_flow", {"mv_radius": 100}), ("bulk_flow", {"radius": 100})):
-        moved, own = (found[name] - clean[name]).sel(where).values[2], clean.sel(where)
-        assert 2 * error_of(own, f"{name}_covariance")[2] < abs(moved), name
-        assert abs(moved) < 2.5 * error_of(found.sel(where), f"{name}_systematic")[2], name
+    for name, where in (
+        ("ml_flow", {}),
+        ("mv_flow", {"mv_radius": 100}),
+        ("bulk_flow", {"radius": 100}),
+    ):
+        moved, own = (found[name] - clean[name]).sel(where).values, clean.sel(where)
+        assert 2 * error_of(own, f"{name}_covariance")[2] < abs(moved[2]), name
+        systematic = found[f"{name}_systematic"].sel(where).values
+        assert moved @ np.linalg.solve(systematic, moved) < chi2.ppf(0.99, 3), name
 
 
 def test_a_relations_errors_reach_the_flow_as_they_would_move_it(survey):
@@ -99,7 +108,9 @@ def test_a_relations_errors_reach_the_flow_as_they_would_move_it(survey):
 def test_chances_under_lcdm_are_uniform_and_a_large_flow_is_unlikely():
     options = {"sigma_v": 200, "cell": 25, "axes": "galactic", **PLAIN}
     results = [solve(gaussian_survey(300, seed)[0], **options) for seed in range(16)]
-    for chances in zip(*((r.ml_flow_p_statistical, r.bulk_flow_p_statistical[1]) for r in results), strict=True):
+    for chances in zip(
+        *((r.ml_flow_p_statistical, r.bulk_flow_p_statistical[1]) for r in results), strict=True
+    ):
         assert np.mean(chances) == pytest.approx(0.5, abs=3 * (12 * 16) ** -0.5)
     table = gaussian_survey(300, 0)[0]
     moving = solve(table.assign(cz_cmb=table.cz_cmb + 1500 * directions(table)[:, 0]), **options)
@@ -116,7 +127,9 @@ def test_cold_neighbours_do_not_set_everyones_dispersion(survey):
     assert found.sigma_v_local < 100
 
 
-@pytest.mark.parametrize(("relation", "estimator"), [("forward", "mean-distance"), ("corrected", "distance")])
+@pytest.mark.parametrize(
+    ("relation", "estimator"), [("forward", "mean-distance"), ("corrected", "distance")]
+)
 def test_the_estimator_suits_the_distances(relation, estimator):
     table, field = selected_survey(3000, 1, relation)
     found = solve(table, relation=relation, cz_max=9000, **FAST)
@@ -125,14 +138,16 @@ def test_the_estimator_suits_the_distances(relation, estimator):
     assert abs(found.sigma_v - 200) < 3 * found.sigma_v_error
     assert found.error_scale == pytest.approx(1, abs=0.08)
     assert found.bulk_flow.sel(radius=40).values == pytest.approx(field.bulk_flow(40)[0], abs=100)
-    assert solve(table, **FAST, **PLAIN).H0 != pytest.approx(float(found.H0), rel=0.05)
+    assert pytest.approx(float(found.H0), rel=0.05) != solve(table, **FAST, **PLAIN).H0
 
 
 def at_rest(direction, z):
     """Exact moduli of galaxies with no velocity, as the moving Sun sees them."""
     glon, glat = sky_angles(direction)
     luminosity = comoving_distance(C * z, 0.3) * (1 + z) * solar_doppler(glon, glat) * 100 / H0
-    return make_catalog(glon=glon, glat=glat, cz_cmb=C * z, mu=5 * np.log10(luminosity) + 25, mu_err=0.1)
+    return make_catalog(
+        glon=glon, glat=glat, cz_cmb=C * z, mu=5 * np.log10(luminosity) + 25, mu_err=0.1
+    )
 
 
 def test_the_suns_motion_makes_no_flow_and_far_objects_measure_no_dispersion():

@@ -45,6 +45,8 @@ def test_the_monopole_is_the_mean_radial_velocity_and_has_the_linear_rms():
     found = np.array([field.sphere_flows(radii)[1] for field in fields])
     direct = [fields[0].radial_velocity(r * even_directions(3000)).mean() for r in radii]
     assert found[0] == pytest.approx(direct, abs=2)
-    assert np.sqrt(np.mean(found**2, 0)) == pytest.approx(monopole_rms(SPECTRUM, RATE, radii), rel=0.17)
+    assert np.sqrt(np.mean(found**2, 0)) == pytest.approx(
+        monopole_rms(SPECTRUM, RATE, radii), rel=0.17
+    )
     with pytest.raises(InputError, match=r"shape \(n, 3\), not \(3, 5\)"):
         fields[0].velocity(np.ones((3, 5)))

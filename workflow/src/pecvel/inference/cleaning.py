@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 from scipy.sparse import diags_array, eye_array
+from scipy.special import exprel
 
 from pecvel.catalogs.preparation import hubble_residuals, suited_estimator
 from pecvel.catalogs.rescaling import rescaled
@@ -86,8 +87,9 @@ def _scatter(judged: Judged, noise: Noise) -> Scatter:
     survey, model, residual, unknown = judged
     index = survey.catalog["survey_index"].values
     stated = np.sqrt(model.distance_variance) / noise.error_scale[0][index]
-    # A modulus that is far too small must not make its own error look small.
-    reach = np.maximum(model.leverage, column(survey.catalog, "redshift_distance"))
+    # A neighbour's datum is s − d, which is ln(s/d) times the logarithmic mean of the two.
+    s = np.maximum(column(survey.catalog, "redshift_distance"), 1)
+    reach = s * exprel(np.log(model.leverage / s))
     return Scatter(residual, stated, survey.response, -reach, index, unknown)
 
 

@@ -60,7 +60,9 @@ def run(
     method, drift = s.method or comparisons.method, comparisons.drift.value
     result = results.main_result(comparisons, method, s.smoothing)
     if s.scan:
-        methods = [name for name in get_args(Method) if name != "rescaled" or name == comparisons.method]
+        methods = [
+            name for name in get_args(Method) if name != "rescaled" or name == comparisons.method
+        ]
         result.update(results.by_method(comparisons, methods, s.smoothing))
         result.update(results.scan(lambda cut: above(cut, drift), method, CUTS, SMOOTHINGS))
     result = result.assign_attrs(
