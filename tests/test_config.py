@@ -61,6 +61,12 @@ def test_a_name_keeps_its_spelling(tmp_path, name):
     assert as_typed(numbers, [tmp_path / "a.yaml"], ["run=1.50"])["run"] == "1.50"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_may_be_saved_as_windows_does(tmp_path, encoding):
+    assert parsed(tmp_path, "# 512³ – large\r\nrun: größe\r\n", encoding).run == "größe"
+    assert parsed(tmp_path, "", encoding) == Config()
+
+
 LAUGHS = "a0: &a0 [1]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12))
 
 

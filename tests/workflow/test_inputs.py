@@ -64,6 +64,12 @@ def test_snakemake_keeps_a_runs_name_and_refuses_a_repeated_key(code, tmp_path):
     assert "'seed' is on both line 1 and line 2" in refusal(*line, "b.yaml", cwd=tmp_path)
 
 
+def test_pecvel_run_takes_settings_in_windows_1252(tmp_path):
+    (tmp_path / "a.yaml").write_text("run: größe  # 512³", encoding="cp1252")
+    plan = succeeds("pecvel", "run", "linear_power", "-n", "--configfile=a.yaml", cwd=tmp_path)
+    assert "results/größe/" in plan.stdout
+
+
 @pytest.mark.parametrize("name", [".", "results"])
 def test_a_read_only_folder_is_refused(tmp_path, name):
     (tmp_path / name).mkdir(exist_ok=True)

@@ -19,12 +19,14 @@ _LARGEST = 2**20
 
 
 def text_of(path: Path) -> str:
-    """The text of a settings file."""
+    """The text of a settings file in UTF-8, UTF-16 or Windows-1252."""
+    from pecvel.tables.text import decode
+
     with path.open("rb") as file:
         content = file.read(_LARGEST + 1)
     if len(content) > _LARGEST:
-        raise InputError(f"{path} is over 1 MiB, so it is no settings file")
-    return content.decode()
+        raise InputError("it is over 1 MiB, so it is no settings file")
+    return "\n".join(decode(content))
 
 
 def _entries(node: yaml.Node, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
@@ -66,9 +68,8 @@ def _parse(text: str) -> Any:
 
 def read_file(path: Path) -> dict[str, Any]:
     """The contents of a YAML file of settings, not yet validated."""
-    text = text_of(path)
     try:
-        values = _parse(text)
+        values = _parse(text_of(path))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
