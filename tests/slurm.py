@@ -42,7 +42,6 @@ SelectTypeParameters=CR_CPU_Memory
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
 MailProg=/bin/true
-MpiDefault=pmi2
 {lines}
 PartitionName=usual Nodes=ALL Default=YES
 PartitionName=chosen Nodes=ALL
@@ -99,7 +98,9 @@ def _free_ports(count):
 def _configuration(folder, nodes, cpus, settings):
     port, *ports = _free_ports(1 + len(nodes))
     lines = [_NODE.format(*node, cpus) for node in zip(nodes, ports, strict=True)]
-    lines += [f"{key}={value}" for key, value in settings.items()]
+    # MPICH names its shared memory after the job, and fails if an earlier cluster's has been left.
+    usual = {"MpiDefault": "pmi2", "FirstJobId": 1 + time.time_ns() % 10**7}
+    lines += [f"{key}={value}" for key, value in (usual | settings).items()]
     values = {"folder": folder, "port": port, "user": getpass.getuser()}
     return _CONFIGURATION.format(lines="\n".join(lines), **values)
 

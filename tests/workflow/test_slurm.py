@@ -50,8 +50,10 @@ def test_copies_that_mpi_does_not_join_are_refused(cluster, tmp_path):
 
 def test_a_job_of_one_rank_starts_where_srun_offers_pmi_by_default(cluster, tiny):
     tiny.environment |= cluster.environment
-    tiny.run("initial_conditions", *slurm.PROFILE)
-    assert xr.load_dataset(tiny.results / "initial_conditions.nc").sizes["particle"] == 32**3
+    # The job's own Snakemake must spell the folder as ours does.
+    tiny.run("initial_conditions", *slurm.PROFILE, "--config", "run=1.10")
+    made = xr.load_dataset(tiny.work / "results/1.10/initial_conditions.nc")
+    assert made.sizes["particle"] == 32**3
 
 
 def test_what_is_typed_in_an_interactive_shell_is_no_rank_but_what_it_launches_is(cluster, tiny):

@@ -31,5 +31,8 @@ def on_ranks(
             # A rank that was killed could not clear up after itself.
             remove_abandoned(out)
     if status not in (0, 1):
-        raise OSError(f"a rank was killed (status {status}), perhaps for want of memory")
+        raise OSError(
+            f"a rank was killed or could not start (status {status}); "
+            "if no cause is given above, memory may have run out"
+        )
     sys.exit(status)
