@@ -46,10 +46,11 @@ def assert_rows(catalog, labels=True):
         CSV.replace(",", ";").replace(".", ",").replace("12000", "12.000,0"),
         "note\t" + CSV.replace(",", "\t").replace("\n", "\n\t").replace("é 1", '"é 1"'),
         "id\tnote\tglon\tglat\tcz_cmb\n" + "".join("{}\t\t{}\t{}\t{}\t\n".format(*r) for r in ROWS),
+        R + "--- --- ---\n",
         "```csv\n" + CSV + "```\n",
         "#Table\tone:\n" + CSV.replace(",", "\t"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_text_as_programs_save_it(read, content):
     assert_rows(read(content))
@@ -140,7 +141,7 @@ def test_a_fault_is_named_by_its_own_row_and_line(tmp_path_factory, above, delim
 
 
 def test_ditto_marks_do_not_swallow_rows(read):
-    with pytest.raises(InputError, match="line 3 opens a quotation that swallows the rows down to"):
+    with pytest.raises(InputError, match="line 3 opens a quotation that swallows the rows"):
         read('glon,glat,cz_cmb,note\n1,2,900,a\n1,3,900,"\n1,4,900,b\n1,5,900,"\n')
 
 

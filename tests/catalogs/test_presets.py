@@ -109,11 +109,14 @@ def test_light_curves_of_one_supernova_count_as_the_best(read, preset, header, s
         "SN2000a 57 0.011 0.010 0.009 33.3 0.20 12 20 0.12",
         "2000b 57 0.021 0.020 0.021 34.5 0.13 14 -20 0.05",
     ]
-    catalog = read("\n".join([header, *(start + row for row in rows), ""]))
+    text = "\n".join([header, *(start + row for row in rows), ""])
+    catalog = read(text)
     merged = merge(catalog)
     assert (catalog.preset, list(merged.survey), merged.merged_rows) == (preset, [5, 57], 2)
     np.testing.assert_allclose(merged.cz_cmb, [0.01 * LIGHT, 0.02 * LIGHT])
     np.testing.assert_allclose(merged.mu_err, [0.05, 0.12])
+    other = read(text, columns={"mu_err": header.split()[-1]})
+    assert list(other.mu_err) == [0.12, 0.12, 0.12, 0.05]
     assert merged.mu[0] == pytest.approx(np.average([33, 33.1], weights=[0.05**-2, 0.09**-2]))
 
 

@@ -25,7 +25,11 @@ def row(heading, cells, above=""):
         ("distance [kpc],distance_err", "1e5,2e4", {"mu": 35, "mu_err": 1 / LN10}),
         ("distance [dex(Mpc)],distance_err", "2,0.08", {"mu": 35, "mu_err": 0.4}),
         ("distance,distance_err [dex]", "100,0.08", {"mu": 35, "mu_err": 0.4}),
-        ("width,width_err", "400,20", {"log_width": np.log10(400), "log_width_err": 0.05 / LN10}),
+        (
+            "mag,width,width_err",
+            "9,400,20",
+            {"log_width": np.log10(400), "log_width_err": 0.05 / LN10},
+        ),
         ("log_width [m/s]", "4e5", {"log_width": np.log10(400)}),
         ("log_width [km/s],log_width_err", "2.5,0.02", {"log_width": 2.5, "log_width_err": 0.02}),
         ("log_width,log_width_err [%]", "2.5,5", {"log_width_err": 0.05 / LN10}),

@@ -27,7 +27,7 @@ Mask = NDArray[np.bool_]
 _BLOCK = 2**17
 #: No table of measurements shrinks by this factor, and a file is not held to it below this size.
 _MOST_COMPRESSION, _FREE_BYTES = 100, 2**28
-_NAME_AND_UNIT = re.compile(r"(.*?)\s*[\[(](?!cmb|helio)((?:\w+\([^()]*\))|[^\[\]()]*)[\])]", re.I)
+_NAME_AND_UNIT = re.compile(r"(.*?)[\[(](?!cmb|helio)((?:\w+\([^()]*\))|[^\[\]()]*)[\])]", re.I)
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class Source:
 def split_unit(header: str) -> tuple[str, str]:
     """The name and the unit in a header such as `cz [km/s]`; the unit may be empty."""
     match = _NAME_AND_UNIT.fullmatch(header.strip())
-    return (match[1], match[2].strip()) if match else (header.strip(), "")
+    return (match[1].strip(), match[2].strip()) if match else (header.strip(), "")
 
 
 @lru_cache(maxsize=2**14)

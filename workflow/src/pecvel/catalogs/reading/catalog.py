@@ -89,9 +89,7 @@ def _netcdf(path: Path) -> xr.Dataset:
 def _checked(catalog: xr.Dataset, drop_bad: bool) -> xr.Dataset:
     """A stored catalogue without its missing-value codes; impossible values are refused."""
     rows, columns = Rows(drop_bad=drop_bad), {}
-    for role in (
-        name for name in (*_NEEDED, "group_cz_cmb", *roles.OBSERVABLES) if name in catalog
-    ):
+    for role in filter(catalog.__contains__, (*_NEEDED, "group_cz_cmb", *roles.OBSERVABLES)):
         if catalog[role].dims != (DIMENSION,) or catalog[role].dtype.kind not in "iuf":
             raise InputError(f"{role} must hold one number for each {DIMENSION}")
         columns[role] = Column(role, "", catalog[role].values, rows)

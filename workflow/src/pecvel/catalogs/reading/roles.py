@@ -147,9 +147,8 @@ class Header(NamedTuple):
 
     def _own(self, role: str, asked: str) -> Place:
         name, unit = (asked, "") if asked in self.names else split_unit(asked)
-        found = tuple(i for i, other in enumerate(self.names) if other == name) or find(
-            self.names, name
-        )
+        exact = tuple(i for i, other in enumerate(self.names) if other == name)
+        found = exact or find(self.names, name)
         if not found and name.isdecimal() and 1 <= int(name) <= len(self.names):
             found = (int(name) - 1,)
         if not found:
@@ -215,17 +214,28 @@ class Header(NamedTuple):
                 + next(others, f"an observed redshift; {listing(self.names)}")
             )
 
+    def _misplaced(
+        self, quantity: str, found: Mapping[str, Place], assigned: Mapping[str, Place]
+    ) -> bool:
+        """Whether columns that were `found` unasked do not go with those already `assigned`."""
+        if quantity == "group redshift":
+            return "" in map(self.asked, ("group", *GROUP_REDSHIFTS))
+        if quantity == "velocity term" and "mu_err" in self.preset["columns"]:
+            # A preset's term is in the preset's errors, and need not be in others.
+            error = self.names[assigned["mu_err"].columns[0]] if "mu_err" in assigned else ""
+            return not find(self.preset["columns"]["mu_err"], error)
+        # A bare `dispersion` without radii, or `width` without magnitudes, means something else.
+        partner = "log_radius" if "dispersion" in quantity else "mag"
+        linear = quantity.startswith("log_") and any(p.default_unit for p in found.values())
+        return linear and partner not in assigned
+
     def assign(self) -> dict[str, Place]:
         """The columns for one form of each quantity."""
         assigned: dict[str, Place] = {}
         for quantity in _FORMS:
-            if quantity == "group redshift" and "" in map(self.asked, ("group", *GROUP_REDSHIFTS)):
-                continue
-            assigned |= self.form(quantity)
-        # In a table without radii, a bare `dispersion` is that of a group, and no observable.
-        for role in () if "log_radius" in assigned else ("log_dispersion", "log_dispersion_err"):
-            if role in assigned and assigned[role].default_unit and not self.asked(role):
-                del assigned[role]
+            found = self.form(quantity)
+            if any(map(self.asked, found)) or not self._misplaced(quantity, found, assigned):
+                assigned |= found
         for role in assigned.keys() & {*REDSHIFTS, *GROUP_REDSHIFTS}:
             self._check_observed(assigned[role])
         return assigned
