@@ -5,28 +5,14 @@ import pytest
 import xarray as xr
 
 from pecvel import growth as calls
-from pecvel.catalogs import mock
 from pecvel.catalogs.export import write_csv
 from pecvel.catalogs.populations import population
 from pecvel.catalogs.preparation import prepare
 from pecvel.errors import InputError
 from pecvel.inference.likelihood import maximise
-from pecvel.stages import calibration
 from sky import public
+from spirals import H, calibrated, observed
 from support import succeeds
-
-H = 0.6766
-
-
-def observed(snapshot, indicator):
-    rng, galaxies = np.random.default_rng(3), population(indicator, 0.43, 11.75, None)
-    tracers = mock.draw_tracers(snapshot, np.full(3, 40.0), 150, np.full((1, 1, 1), 0.5), rng)
-    sky = mock.Footprint(-np.inf, 13_000, 5, 90)
-    return mock.observe(tracers, galaxies, sky, 150, 0.3111, H, rng), galaxies
-
-
-def calibrated(table, power, **options):
-    return calibration.run(calibration.Settings(**options), table, power)
 
 
 def assert_recovered(found, table, **truth):
@@ -46,6 +32,8 @@ def test_tully_fisher_comes_back(snapshot, linear_power, relation):
     assert_recovered(found, table, zero_point=zero, slope=true.slope, scatter=true.scatter)
     assert found.attrs["relation"] == relation
     assert "true_distance" not in found
+    assert "curvature" not in found
+    assert found.attrs["verdict"].startswith("The model describes the data.")
 
 
 @pytest.mark.parametrize("relation", ["inverse", "forward"])

@@ -19,8 +19,8 @@ class Settings(Model):
 
     relation: Literal["inverse", "forward"] = "inverse"
     """The inverse bears any selection on magnitude; the forward, any on linewidth."""
-    curvature: bool = False
-    """Whether the relation has a quadratic term."""
+    curvature: bool | None = None
+    """Whether the relation has a quadratic term; null keeps one that the data show."""
     mag_limit: float | None = None
     """Faintest magnitude to keep; the forward relation's sample must be complete to it."""
     speed_min: float | None = None
@@ -40,7 +40,9 @@ def run(settings: Settings, table: xr.Dataset, power: xr.Dataset, *, name: str =
     """The catalogue with `mu` and `mu_err`; docs/calibration.md lists the relation's variables."""
     from pecvel.cosmology.power import Spectrum
     from pecvel.inference.calibration.distances import Request, calibrate
+    from pecvel.reports.calibration import calibration_verdict
 
     spectrum = Spectrum.of(power)
     rate, omega_m = float(power["growth_rate"]), float(power.attrs["omega_m"])
-    return calibrate(table.load(), Request(**settings.model_dump()), spectrum, rate, omega_m)
+    found = calibrate(table.load(), Request(**settings.model_dump()), spectrum, rate, omega_m)
+    return found.assign_attrs(verdict=calibration_verdict(found))

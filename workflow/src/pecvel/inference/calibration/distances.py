@@ -1,43 +1,46 @@
 """From raw observables and redshifts to a catalogue of distances."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import xarray as xr
 
 from pecvel.catalogs.dropped import drop
+from pecvel.catalogs.merging import MAX_SURVEYS, group_redshift
 from pecvel.catalogs.preparation import prepare
 from pecvel.catalogs.schema import (
     DIMENSION,
     LABELS,
     column,
-    directions,
     heliocentric_stretch,
+    surveys_of,
     variable,
 )
-from pecvel.cosmology.distances import comoving_distance, velocity_response
+from pecvel.cosmology.distances import comoving_distance
 from pecvel.cosmology.power import Spectrum
 from pecvel.errors import InputError
 from pecvel.fields.gravity.counts import sharp_limit
 from pecvel.fields.wiener.prior import Prior
 from pecvel.indicators.checks import Array
-from pecvel.indicators.lognormal import (
-    LN_PER_MAG,
-    corrected_distance,
-    distance_from_modulus,
-    modulus_from_distance,
-)
+from pecvel.indicators.lognormal import LN_PER_MAG, corrected_distance, distance_from_modulus
 from pecvel.indicators.smooth_selection import smooth_selection
-from pecvel.inference.calibration.fit import CELL, Calibration, fit_independent, with_flow
-from pecvel.inference.calibration.regression import Regression
+from pecvel.inference.calibration.fit import Calibration, fit_independent
+from pecvel.inference.calibration.flow import CELL, with_flow
+from pecvel.inference.calibration.leverage import Mask
+from pecvel.inference.calibration.moduli import moduli
 from pecvel.inference.calibration.relations import OBSERVABLES, indicator_of, observables
-from pecvel.inference.measures import with_error
-from pecvel.storage import described, labels
+from pecvel.inference.calibration.results import fit_variables, relation_variables
+from pecvel.inference.calibration.sample import Sample, placed
+from pecvel.inference.noise import LEFT_OUT
+from pecvel.storage import described
 
 FEWEST_GALAXIES = 100
-CLIP = 4.0
-"""Galaxies this many standard deviations off the relation are left out of its fit."""
 _RADIUS = 160.0
+_FEW_OUTLIERS = 0.003
+_MODULI = (10.0, 50.0)
+"""[mag]. A catalogue with a modulus outside this range could not be read again."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class Request:
     """What to fit; `pecvel.stages.calibration.Settings` describes each field."""
 
     relation: str
-    curvature: bool
+    curvature: bool | None
     mag_limit: float | None
     speed_min: float | None
     cz_min: float
@@ -59,48 +62,84 @@ def calibrate(
 ) -> xr.Dataset:
     """The table's galaxies with `mu` and `mu_err`, and the relation that gave them."""
     indicator = indicator_of(table)
-    catalog, mag_limit = _usable(table, indicator, request)
-    prior = Prior(
-        power, growth_rate, _RADIUS, CELL, 1.01 * float(comoving_distance(request.cz_max, omega_m))
-    )
-    usual = float(np.sqrt(prior.velocity_variance() + request.sigma_v**2))
-    cz = column(catalog, "cz_cmb")
-    used = (request.cz_min <= cz) & (cz <= request.cz_max)
-    for clipped in (False, True):
-        sample = catalog.isel({DIMENSION: used})
-        regression = _regression(sample, indicator, request, mag_limit, omega_m)
-        found = fit_independent(regression, usual)
-        if not clipped:
-            moments = regression.moments(found.coefficients, found.scatter.value)
-            variance = moments.variance + (moments.per_speed * found.speed.value) ** 2
-            used[used] = (regression.y - moments.mean) ** 2 < CLIP**2 * variance
-    s = comoving_distance(column(sample, "cz_cmb"), omega_m)
-    found = with_flow(regression, found, prior, directions(sample), s)
-    if not abs(found.coefficients[1]) > 5 * np.sqrt(found.covariance[1, 1]):
-        raise InputError("the observables show no relation to measure distances by; check them")
-    catalog["fitted"] = described(DIMENSION, used, "1", "whether the galaxy entered the fit")
-    catalog = _with_moduli(catalog, indicator, regression, found, request.h)
+    catalog, cz, mag_limit = _usable(table, indicator, request)
+    used = _in_range(cz, request)
+    surveys = list(surveys_of(catalog)[0])
+    if len(surveys) > MAX_SURVEYS:
+        raise InputError(
+            f"there are over {MAX_SURVEYS} surveys; combine them, or use --column survey="
+        )
+    depth = 1.01 * float(comoving_distance(request.cz_max, omega_m))
+    prior = Prior(power, growth_rate, _RADIUS, CELL, depth)
+    place = partial(placed, catalog, indicator, cz, used, mag_limit, request.sigma_v, omega_m)
+    everyone, first, found, drift = _fitted(place, used, request, prior, OBSERVABLES[indicator][1])
+    catalog = _with_outliers(catalog, everyone, first, used)
+    fitted = int(catalog["fitted"].sum())
+    catalog = _with_moduli(catalog, indicator, everyone, found, request.h)
     corrections = "none"
     if mag_limit is not None:
         catalog, corrections = _forward(catalog, mag_limit, omega_m, request.h), "lognormal, S(d)"
-    return catalog.assign(_parameters(regression, found, indicator)).assign_attrs(
+    variables = relation_variables(everyone, found, indicator)
+    variables |= fit_variables(everyone.only(used), first, surveys)
+    variables["relation_drift"] = described((), drift, "mag", "its rms change with redshift")
+    return catalog.assign(variables).assign_attrs(
         indicator=indicator,
         relation=request.relation,
         corrections=corrections,
         nominal_h=request.h,
-        galaxies_fitted=int(used.sum()),
+        galaxies_fitted=fitted,
+        stated_errors=int(first.model.states.any()),
     )
 
 
-def _usable(table: xr.Dataset, indicator: str, request: Request) -> tuple[xr.Dataset, float | None]:
-    """The observer's columns of the rows that have them all, and a forward relation's limit."""
+def _fitted(
+    place: Callable[..., Sample], used: Mask, request: Request, prior: Prior, role: str
+) -> tuple[Sample, Calibration, Calibration, float]:
+    """All galaxies, the fit to those `used` without and with the flow, and its drift [mag]."""
+    everyone = place()
+    if not everyone.forward:
+        _check_uncut(everyone.y[everyone.core], role)
+    fit = partial(
+        fit_independent,
+        states=np.bincount(everyone.survey, everyone.x_error + everyone.y_error) > 0,
+        usual_speed=float(np.sqrt(prior.velocity_variance() + request.sigma_v**2)),
+    )
+    first, normal = fit(everyone.only(used), request.curvature), used.copy()
+    normal[used] = first.inlier > 0.5
+    if not everyone.forward and np.mean(~normal[everyone.core]) > _FEW_OUTLIERS:
+        # They had distorted the luminosity distribution.
+        everyone = place(normal)
+        first = fit(everyone.only(used), request.curvature)
+    sample = everyone.only(used)
+    found, drift = with_flow(sample, first, prior)
+    if request.curvature is None and found.curved and not found.shows_curvature:
+        # A flow mimicked it.
+        first = fit(sample, False)
+        found, drift = with_flow(sample, first, prior)
+    return (
+        everyone,
+        first,
+        found._replace(covariance=found.covariance + drift.covariance),
+        drift.rms,
+    )
+
+
+def _usable(
+    table: xr.Dataset, indicator: str, request: Request
+) -> tuple[xr.Dataset, Array, float | None]:
+    """The observer's columns of the rows that have them all, and a forward relation's limit.
+
+    Between them are the redshifts [km/s] of those rows' groups, in which every member has a vote.
+    """
     roles, forward = list(OBSERVABLES[indicator]), request.relation == "forward"
     if (forward or request.mag_limit is not None) and "mag" not in roles:
         if "mag" not in table:
             raise InputError("a magnitude limit, and so the forward plane, needs the column mag")
         roles.append("mag")
-    wanted = [*LABELS, "glon", "glat", "cz_cmb", *roles, *(f"{role}_err" for role in roles)]
-    catalog = table[[name for name in wanted if name in table and name != "outlier"]]
+    wanted = [*LABELS, "glon", "glat", "cz_cmb", "group_cz_cmb", *roles]
+    wanted += [f"{role}_err" for role in roles]
+    catalog = table[[name for name in dict.fromkeys(wanted) if name in table and name != "outlier"]]
+    catalog["shared"] = DIMENSION, group_redshift(catalog)
     catalog = drop(catalog, {f"missing {role}": np.isnan(catalog[role].values) for role in roles})
     catalog.attrs = {k: v for k, v in catalog.attrs.items() if k not in ("h", "omega_m")}
     if request.speed_min is not None:
@@ -110,104 +149,75 @@ def _usable(table: xr.Dataset, indicator: str, request: Request) -> tuple[xr.Dat
         catalog = drop(catalog, {"below speed_min": column(catalog, roles[1]) < request.speed_min})
     limit = request.mag_limit
     if forward:
-        limit = sharp_limit(column(catalog, "mag"), limit)
+        mag = column(catalog, "mag")
+        limit = sharp_limit(mag, _edge(mag) if limit is None else limit)
     if limit is not None:
         catalog = drop(catalog, {"fainter than mag_limit": column(catalog, "mag") > limit})
-    speed = column(catalog, roles[1])
-    lowest = np.sum(speed < speed.min() + 0.2 * speed.std())
-    if not forward and lowest > max(0.025 * len(speed), 10):
+    return catalog.drop_vars("shared"), catalog["shared"].values, limit if forward else None
+
+
+def _edge(mag: Array) -> float:
+    """The magnitude at which the counts fall most abruptly. Only bad values lie beyond it."""
+    ordered = np.sort(mag)
+    before, here, after = (np.searchsorted(ordered, ordered + x, "right") for x in (-0.25, 0, 0.25))
+    fall = here - before - 5 * (after - here)
+    # The faintest galaxy is the edge, unless another is so beyond chance.
+    return float(ordered[-1 if fall[-1] > fall.max() - np.sqrt(abs(fall.max())) else fall.argmax()])
+
+
+def _in_range(cz: Array, request: Request) -> Mask:
+    used = (request.cz_min <= cz) & (cz <= request.cz_max)
+    if used.sum() < FEWEST_GALAXIES:
         raise InputError(
-            f"the sample is cut at {roles[1]} = {speed.min():.3g}, which biases the inverse "
+            f"{used.sum()} galaxies lie between {request.cz_min:g} and {request.cz_max:g} km/s, "
+            f"too few to calibrate a relation (it takes {FEWEST_GALAXIES})"
+        )
+    return used
+
+
+def _check_uncut(speed: Array, role: str) -> None:
+    if np.sum(speed < speed.min() + 0.2 * speed.std()) > max(0.025 * len(speed), 10):
+        raise InputError(
+            f"the sample is cut at {role} = {speed.min():.3g}, which biases the inverse "
             "relation; use --relation forward"
         )
-    return catalog, limit if forward else None
 
 
-def _regression(
-    sample: xr.Dataset, indicator: str, request: Request, mag_limit: float | None, omega_m: float
-) -> Regression:
-    if (count := sample.sizes[DIMENSION]) < FEWEST_GALAXIES:
-        raise InputError(
-            f"{count} galaxies lie between {request.cz_min:g} and {request.cz_max:g} km/s, too few "
-            f"to calibrate a relation (it takes {FEWEST_GALAXIES})"
-        )
-    cz = column(sample, "cz_cmb")
-    s = comoving_distance(cz, omega_m)
-    modulus = modulus_from_distance(s * heliocentric_stretch(sample))
-    return Regression(
-        observables(sample, indicator),
-        modulus,
-        velocity_response(cz, omega_m) / s / LN_PER_MAG,
-        (modulus.min(), modulus.max()),
-        request.sigma_v,
-        request.curvature,
-        None if mag_limit is None else mag_limit - column(sample, "mag"),
+def _with_outliers(
+    catalog: xr.Dataset, everyone: Sample, found: Calibration, used: Mask
+) -> xr.Dataset:
+    inlier = found.model.inlier_probability(everyone, found.model.residuals(everyone))
+    inlier[used] = found.inlier
+    fitted = used & (inlier > LEFT_OUT)
+    return catalog.assign(
+        fitted=described(DIMENSION, fitted, "1", "whether the galaxy weighs in the fit"),
+        outlier_probability=described(
+            DIMENSION, 1 - inlier, "1", "probability of being an outlier"
+        ),
     )
 
 
 def _with_moduli(
-    catalog: xr.Dataset, indicator: str, regression: Regression, found: Calibration, h: float
+    catalog: xr.Dataset, indicator: str, everyone: Sample, found: Calibration, h: float
 ) -> xr.Dataset:
-    """Eqs 10 and 18, for distances in Mpc if H0 is 100 `h` km/s/Mpc."""
-    data, relation, terms = observables(catalog, indicator), regression.relation, found.coefficients
-    if regression.forward:
-        absolute = relation.design(data.speed, data.others) @ terms
-        slope = relation.slope(terms, data.speed)
-        error = np.hypot(found.scatter.value, slope * data.speed_error)
-    else:
-        absolute = relation.solve(terms, data.speed, data.others)
-        error = np.hypot(found.scatter.value, data.speed_error) / relation.slope(terms, absolute)
-    mu: Array = data.apparent - absolute - np.log(h) / LN_PER_MAG
-    moduli = {"mu": mu, "mu_err": np.hypot(error, data.apparent_error)}
-    catalog = catalog.assign({name: variable(name, values) for name, values in moduli.items()})
-    design = relation.design(data.speed if regression.forward else absolute, data.others)
-    response = -design if regression.forward else design / relation.slope(terms, absolute)[:, None]
-    response, weight = np.nan_to_num(response), np.nan_to_num(moduli["mu_err"] ** -2)
-    shifts = response @ np.linalg.cholesky(found.covariance)
-    catalog["mu_calibration"] = described(
-        (DIMENSION, "calibration_mode"),
-        shifts - np.average(shifts, axis=0, weights=weight),
-        "mag",
-        "shift of mu for one standard deviation of each mode of the relation's errors",
+    """For distances in Mpc if H0 is 100 `h` km/s/Mpc."""
+    mu, error, shifts = moduli(everyone, found, observables(catalog, indicator).apparent)
+    mu = mu - np.log(h) / LN_PER_MAG
+    meaning = "shift of mu for one standard deviation of each mode of the relation's errors"
+    catalog = catalog.assign(
+        mu=variable("mu", mu),
+        mu_err=variable("mu_err", error),
+        mu_calibration=described((DIMENSION, "calibration_mode"), shifts, "mag", meaning),
     )
-    return drop(catalog, {"beyond the turn of the curved relation": np.isnan(mu)})
+    return drop(catalog, {"impossible modulus": (mu < _MODULI[0]) | (mu > _MODULI[1])})
 
 
 def _forward(catalog: xr.Dataset, mag_limit: float, omega_m: float, h: float) -> xr.Dataset:
     """The prepared catalogue, whose d_c has the S^frw correction, with S counted by F/T."""
     luminosity_distance = h * distance_from_modulus(column(catalog, "mu"))
-    selection = smooth_selection(luminosity_distance, column(catalog, "mag"), mag_limit)
+    good = catalog["outlier_probability"].values < 0.5
+    selection = smooth_selection(luminosity_distance[good], column(catalog, "mag")[good], mag_limit)
     catalog = prepare(catalog.assign_attrs(relation="forward"), omega_m, None, None, h=h)
     stretch, sigma = heliocentric_stretch(catalog), column(catalog, "sigma_ln")
     corrected = corrected_distance(stretch * column(catalog, "distance"), sigma, selection)
     return catalog.assign(corrected_distance=variable("corrected_distance", corrected / stretch))
-
-
-def _parameters(
-    regression: Regression, found: Calibration, indicator: str
-) -> dict[str, xr.Variable]:
-    """For the plane, −5ρ is turned back into ρ."""
-    names = ["zero_point", "slope", *["curvature"] * regression.curved]
-    names += ["brightness_slope"] * (indicator == "plane")
-    to_rho, scale = -0.2 if indicator == "plane" else 1.0, np.ones(len(names))
-    y_scale, x_scale = (to_rho, 1.0) if regression.forward else (1.0, to_rho)
-    scale[1 : 2 + regression.curved] = x_scale ** -np.arange(1.0, 2 + regression.curved)
-    scale *= y_scale
-    covariance = found.covariance * np.outer(scale, scale)
-    y, x = ("dex" if indicator == "plane" else "mag", "dex")[:: 1 if regression.forward else -1]
-    units = {"zero_point": y, "slope": f"{y}/{x}", "curvature": f"{y}/{x}^2"}
-    variables: dict[str, xr.Variable] = {}
-    pairs = zip(names, found.coefficients * scale, np.sqrt(np.diag(covariance)), strict=True)
-    for name, *pair in pairs:
-        meaning = f"{name.replace('_', ' ')} of the relation"
-        variables |= with_error(name, (), pair, units.get(name, "1"), meaning)
-    scatter = np.multiply(found.scatter, abs(y_scale))
-    variables |= with_error("scatter", (), scatter, y, "scatter beyond the stated errors")
-    variables |= with_error("velocity_rms", (), found.speed, "km/s", "rms line-of-sight velocity")
-    pivot = regression.relation.pivot * x_scale
-    variables["pivot"] = described((), pivot, x, "value of the regressor at the zero point")
-    for centre in regression.relation.centre:
-        variables["brightness_pivot"] = described((), centre, "dex", "log_brightness there")
-    dims = ("coefficient", "other_coefficient")
-    variables["covariance"] = described(dims, covariance, "as the coefficients", "their covariance")
-    return variables | {dim: labels(dim, names, "coefficient of the relation") for dim in dims}

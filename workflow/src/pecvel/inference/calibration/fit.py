@@ -1,101 +1,154 @@
-"""A distance relation, fitted together with the flow."""
+"""A distance relation and its noise by maximum likelihood, with velocities taken as independent."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from pecvel.fields.wiener.operators import Sightlines
-from pecvel.fields.wiener.prior import Prior
-from pecvel.fields.wiener.solver import Data, Posterior
+from pecvel.errors import InputError
 from pecvel.indicators.checks import Array
-from pecvel.inference.calibration.regression import Regression
-from pecvel.inference.covariance import inverse_covariance
-from pecvel.inference.likelihood import jacobian, maximise
+from pecvel.inference.calibration.leverage import NO_RELATION, Mask
+from pecvel.inference.calibration.peak import Peak, most_probable
+from pecvel.inference.calibration.regression import Model
+from pecvel.inference.calibration.relations import Relation
+from pecvel.inference.calibration.sample import Sample
+from pecvel.inference.likelihood import jacobian
+from pecvel.inference.noise import Noise
 from pecvel.inference.widths import Measured
 
-CELL = 8.0
-"""[Mpc/h]. Flows on smaller scales count as independent motions."""
+CURVED = 3.0
+"""Standard errors of curvature that it takes to keep it."""
 _OUTFLOW = 100.0
 """The prior width [km/s] of each term of a smooth outflow."""
-_SPEED_PRIOR = 0.5
-"""In the logarithm of the rms velocity, for samples too distant to measure it."""
+_OFFSET = 1.0
+"""The same [mag] of a survey's zero point, which matters only if few of its galaxies are fitted."""
+# Prior widths of `Model.scatter` and `Model.bad_x`. They decide only what the data cannot.
+_SCATTER_WIDTHS, _BAD_X_WIDTHS = [1.5, 0.3, 0.1], [0.5, 0.5, 1.0, 0.3]
+_BEND = (0.8, 0.4)
+"""The centre and width of the prior on `Relation.bend`."""
+_REGION = 30.0
+"""[Mpc/h]"""
+_CURVATURE, _CURVE = 2, slice(2, 4)
 
 
 class Calibration(NamedTuple):
-    """A relation's `coefficients` and `noise`, each with its covariance.
+    """A `model`, and the `covariance` of its relation's coefficients.
 
-    `noise` is the intrinsic scatter, and the rms line-of-sight velocity [km/s].
+    Their priors have a `centre` and a `width`; one of no width is not fitted. `tie` is the part of
+    the covariance that comes from not knowing the noise, `scatter_error` the error of ln scatter at
+    the pivot, and `inlier` each galaxy's probability of being normal. `outlier_share` is of these
+    galaxies; the model's own is that of a galaxy of no leverage, before any magnitude limit.
     """
 
-    coefficients: Array
+    model: Model
     covariance: Array
-    noise: Array
-    noise_covariance: Array
+    centre: Array
+    width: Array
+    tie: Array
+    scatter_error: float
+    inlier: Array
+    outlier_share: Measured
 
     @property
-    def scatter(self) -> Measured:
-        """In the variable that scatters."""
-        return Measured(self.noise[0], np.sqrt(self.noise_covariance[0, 0]))
+    def curved(self) -> bool:
+        """Whether a curvature was fitted."""
+        return bool(self.width[_CURVATURE])
 
     @property
-    def speed(self) -> Measured:
-        """[km/s]"""
-        return Measured(self.noise[1], np.sqrt(self.noise_covariance[1, 1]))
+    def shows_curvature(self) -> bool:
+        """Whether it differs from 0 beyond doubt."""
+        error = np.sqrt(self.covariance[_CURVATURE, _CURVATURE])
+        return bool(abs(self.model.relation.curvature) > CURVED * error)
 
 
-def fit_independent(regression: Regression, usual_speed: float) -> Calibration:
-    """Maximum likelihood, taking velocities as independent with an rms near `usual_speed` [km/s].
+class _Parameters:
+    """A `Model` as one vector of order one, with the `centre` and `width` of its prior.
 
-    A smooth outflow is fitted too, or a magnitude limit would turn it into scatter.
+    The vector has the coefficients, the scatter, `bad_x`, the outflow and the noise.
     """
-    x = regression.data.speed if regression.forward else regression.absolute
-    design = regression.relation.design(x, regression.data.others)
-    start = np.linalg.lstsq(design, regression.y)[0]
-    spread = max(float(np.std(regression.y - design @ start)), 1e-6)
-    unit = spread / np.maximum(np.sqrt(np.mean(design**2, axis=0)), 1e-6)
-    depth = np.interp(regression.modulus, regression.limits, [-1, 1])
-    outflow, count = _OUTFLOW * np.polynomial.legendre.legvander(depth, 2), len(start)
 
-    def terms(p: Array) -> Array:
-        own, (scatter, speed, *flow) = p[:count], p[count:]
-        moments = regression.moments(start + unit * own, spread * scatter)
-        moments = moments._replace(mean=moments.mean + moments.per_speed * (outflow @ flow))
-        prior = ((speed / _SPEED_PRIOR) ** 2 + np.dot(flow, flow)) / 2 / len(x)
-        return regression.log_likelihood(moments, usual_speed * np.exp(speed)) - prior
+    def __init__(self, sample: Sample, states: Mask, usual_speed: float) -> None:
+        core, self.states = sample.only(sample.core), states
+        design = np.c_[np.vander(core.x, 3, True), np.zeros(len(core.x)), core.others]
+        line = np.linalg.lstsq(np.delete(design, _CURVE, axis=1), core.y)[0]
+        line = np.insert(line, _CURVATURE, [0, _BEND[0]])
+        spread = max(float(np.std(core.y - design @ line)), 1e-6)
+        if not abs(line[1]) * core.x.std() * np.sqrt(len(core.x)) > 5 * spread:
+            raise InputError(NO_RELATION)
+        self.count, self.limits = len(line), (core.modulus.min(), core.modulus.max() + 1e-6)
+        self.unit = spread / np.maximum(np.sqrt(np.mean(design**2, axis=0)), 1e-2)
+        self.unit[3] = 1
+        per_mag = 1 if sample.forward else abs(line[1])
+        noise, offsets = Noise.usual(len(states)), slice(self.count + 1 - len(states), self.count)
+        self.start = np.r_[line / self.unit, np.log(spread), np.zeros(9), noise.parameters]
+        self.width = np.r_[1e3 + 0 * line, _SCATTER_WIDTHS, _BAD_X_WIDTHS, 1, 1, 1, noise.errors]
+        self.start[-4], self.width[3] = np.log(usual_speed), _BEND[1]
+        self.centre = self.start.copy()
+        self.centre[offsets], self.width[offsets] = 0, _OFFSET * per_mag / self.unit[offsets]
+        if not states.any():
+            # Only the ratios of the factors then mean anything.
+            self.width[self.count + 10 + np.bincount(core.survey).argmax()] = 0
 
-    best, covariance = maximise(terms, np.r_[0 * start, 0.9, 0, 0, 0, 0], "the relation")
-    own, noise = slice(count), slice(count, count + 2)
-    scatter, speed = spread * best[count], usual_speed * np.exp(best[count + 1])
-    noise_unit = [np.copysign(spread, scatter), speed]
-    return Calibration(
-        start + unit * best[own],
-        covariance[own, own] * np.outer(unit, unit),
-        np.array([abs(scatter), speed]),
-        covariance[noise, noise] * np.outer(noise_unit, noise_unit),
-    )
+    def model(self, values: Array, errors: Array) -> Model:
+        own, scatter, bad_x, outflow, noise = np.split(values, self.count + np.array([0, 3, 7, 10]))
+        relation, fitted = Relation.of(own * self.unit), Noise(noise, errors[-len(noise) :])
+        return Model(relation, scatter, fitted, self.states, bad_x, _OUTFLOW * outflow, self.limits)
+
+    def tie(self, covariance: Array) -> Array:
+        """The part of the coefficients' `covariance` that the noise's parameters account for."""
+        count = self.count
+        noise = np.setdiff1d(np.flatnonzero(self.width), np.r_[:count, count + 7 : count + 10])
+        cross = covariance[:count, noise]
+        return cross @ np.linalg.solve(covariance[np.ix_(noise, noise)], cross.T)
 
 
-def with_flow(
-    regression: Regression, first: Calibration, prior: Prior, direction: Array, s: Array
+def _errors(peak: Peak, sample: Sample) -> Array:
+    """Of the parameters. Neighbours move together, so each region counts as one draw."""
+    cells = np.rint(sample.direction * sample.s[:, None] / _REGION).astype(int)
+    region = np.unique(cells @ [1, 2**10, 2**20], return_inverse=True)[1]
+    together = [np.sum(np.bincount(region, row) ** 2) for row in peak.influence]
+    return np.sqrt(np.maximum(together, np.diag(peak.covariance)))
+
+
+def fit_independent(
+    sample: Sample, curvature: bool | None, states: Mask, usual_speed: float
 ) -> Calibration:
-    """Generalised least squares from `first`, with the flow marginalised.
+    """The most probable model, for groups whose rms velocity is near `usual_speed` [km/s].
 
-    The flow is the `prior`'s, at the redshift positions `s` [Mpc/h] along `direction`.
+    `states` marks the surveys that state errors, and a `curvature` of None lets the data decide. A
+    smooth outflow is fitted too, or a magnitude limit would turn it into scatter.
     """
-    moments = regression.moments(first.coefficients, first.scatter.value)
-    residual, variance = regression.linearised(moments, first.speed.value)
-    shared = np.minimum(prior.resolved_variance(s, 0.0), 0.9 * first.speed.value**2)
-    flow = Sightlines(prior, direction, s, velocity=moments.per_speed)
-    posterior = Posterior(prior, Data(flow, residual, variance - moments.per_speed**2 * shared))
-    weights = inverse_covariance(posterior, moments.design)
-    covariance = np.linalg.inv(weights.T @ moments.design)
+    layout, inlier = _Parameters(sample, states, usual_speed), sample.core.astype(float)
+    best, width = layout.start, layout.width
 
-    def step(coefficients: Array, noise: Array) -> Array:
-        residual = regression.linearised(regression.moments(coefficients, noise[0]), noise[1])[0]
-        return coefficients + covariance @ (residual @ weights)
+    def terms(values: Array) -> Array:
+        model = layout.model(values, width)
+        return np.logaddexp(*model.log_densities(sample, model.in_turn(sample, inlier)))
 
-    best = step(step(first.coefficients, first.noise), first.noise)
-    # A magnitude limit ties the coefficients to the noise, and so to its errors.
-    tie = jacobian(lambda noise: step(best, noise), first.noise)
-    total = (covariance + covariance.T) / 2 + tie @ first.noise_covariance @ tie.T
-    return first._replace(coefficients=best, covariance=total)
+    def inliers(values: Array) -> Array:
+        model = layout.model(values, width)
+        return model.inlier_probability(sample, model.in_turn(sample, inlier))
+
+    width[_CURVE] *= curvature is not False
+    # Members are weighed by the last pass, so groups take one more.
+    for again in range(3 if sample.members[0].size else 2):
+        peak = most_probable(terms, best, layout.centre, width, "the relation")
+        best, covariance = peak.best, peak.covariance
+        inlier = inliers(best)
+        if curvature is None and not again:
+            width[_CURVE] *= abs(best[_CURVATURE]) > CURVED * np.sqrt(covariance[2, 2])
+    if not abs(best[1]) > 5 * np.sqrt(covariance[1, 1]):
+        raise InputError(NO_RELATION)
+    errors = np.where(width > 0, _errors(peak, sample), np.nan)
+    share, slopes = 1 - inlier.mean(), jacobian(lambda p: inliers(p).mean(keepdims=True), best)[0]
+    share_error = np.sqrt(slopes @ covariance @ slopes + share / len(inlier))
+    own, unit = slice(layout.count), layout.unit
+    return Calibration(
+        layout.model(best, errors),
+        covariance[own, own] * np.outer(unit, unit),
+        layout.centre[own] * unit,
+        width[own] * unit,
+        layout.tie(covariance) * np.outer(unit, unit),
+        errors[layout.count],
+        inlier,
+        Measured(share, share_error),
+    )

@@ -1,137 +1,142 @@
-"""The likelihood of one observable given the others and the redshift, under selection.
-
-A redshift gives the modulus up to the galaxy's velocity. That adds scatter, and also a shift,
-because more galaxies move in from one side than from the other.
-"""
+"""The likelihood of one observable given the others and the redshift, under selection."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.polynomial import Polynomial
-from scipy.optimize import minimize
-from scipy.special import log_ndtr
+from scipy.special import expit, log_ndtr, ndtr
 
 from pecvel.indicators.checks import Array
 from pecvel.indicators.lognormal import LN_PER_MAG
-from pecvel.inference.calibration.relations import Observables, Relation
+from pecvel.inference.calibration.leverage import Mask
+from pecvel.inference.calibration.relations import Relation
+from pecvel.inference.calibration.sample import Sample
+from pecvel.inference.noise import Noise, Scatter
+
+_FARTHEST = 4.0
+"""The leverage beyond which an outlier's odds stop changing."""
 
 
-class Moments(NamedTuple):
-    """Of y before any truncation: its `mean`, the terms of that, and its response to velocity.
+class Linearised(NamedTuple):
+    """Residuals that respond to the mean one for one, and their `variance` at a known velocity.
 
-    `per_speed` is the change of y for each km/s, and `variance` that of y at a known distance.
+    `per_speed` is their change for each km/s.
     """
 
-    mean: Array
-    design: Array
-    per_speed: Array
+    residual: Array
     variance: Array
+    per_speed: Array
 
 
 @dataclass(frozen=True)
-class Regression:
-    """Galaxies whose redshift gives `modulus` [mag], too high by `per_speed` [mag] a km/s.
+class Model:
+    """A relation, and how galaxies scatter about it.
 
-    `headroom` [mag] is how much fainter each could be and still be seen; the forward relation
-    needs it. `sigma_v` [km/s] is the motion that no flow shares, and `limits` the cut in `modulus`.
+    ln of the intrinsic scatter is the polynomial `scatter` in x over the sample's span. A survey's
+    factor in `noise` multiplies the errors that it `states`; if it states none they are part of the
+    intrinsic scatter, and it multiplies that. `outflow` [km/s] is a Legendre
+    series in the modulus between its `limits`.
+
+    A bad regressor puts a galaxy where good ones are rare, and the relation then mispredicts it in
+    proportion. So `bad_x` has the slope of the outliers' mean with leverage, and the terms of their
+    log odds in leverage, rarity and its square.
     """
 
-    data: Observables
-    modulus: Array
-    per_speed: Array
+    relation: Relation
+    scatter: Array
+    noise: Noise
+    states: Mask
+    bad_x: Array
+    outflow: Array
     limits: tuple[float, float]
-    sigma_v: float
-    curved: bool
-    headroom: Array | None
 
-    @property
-    def forward(self) -> bool:
-        """Whether Q is the variable that scatters."""
-        return self.headroom is not None
+    def intrinsic(self, sample: Sample, x: Array) -> Array:
+        """The intrinsic scatter in y."""
+        along = np.clip(x, *sample.span) * (4 / (sample.span[1] - sample.span[0]))
+        return np.exp(self.scatter[0] + along * (self.scatter[1] + along * self.scatter[2]))
 
-    @cached_property
-    def absolute(self) -> Array:
-        """Q, had the galaxy no velocity."""
-        return self.data.apparent - self.modulus
+    def errors(self, sample: Sample, x: Array) -> tuple[Array, Array]:
+        """The error of y that the survey's factor multiplies, and the variance that it leaves."""
+        intrinsic, states = self.intrinsic(sample, x), self.states[sample.survey]
+        stated = np.sqrt(sample.y_error**2 + (self.relation.slope_at(x) * sample.x_error) ** 2)
+        return np.where(states, stated, intrinsic), states * intrinsic**2
 
-    @property
-    def y(self) -> Array:
-        """The variable that scatters."""
-        return self.absolute if self.forward else self.data.speed
+    def depth(self, sample: Sample) -> Array:
+        """The modulus, from −1 to 1 between the `limits`."""
+        return np.interp(sample.modulus, self.limits, [-1, 1])
 
-    @cached_property
-    def relation(self) -> Relation:
-        """Pivoted near the sample's middle, so that the coefficients are nearly independent."""
-        x = self.data.speed if self.forward else self.absolute
-        centre = np.round(np.median(self.data.others, axis=0), 1)
-        return Relation(round(float(np.median(x)), 1), centre, self.curved)
-
-    @cached_property
-    def _true_absolute(self) -> Array:
-        """⟨Q | apparent, redshift⟩, by Tweedie's formula."""
-        rest = np.c_[np.ones(len(self.modulus)), self.data.others]
-        typical = rest @ np.linalg.lstsq(rest, self.absolute)[0]
-        near, far = (self.data.apparent - limit - typical for limit in self.limits)
-        score = truncated_score(self.absolute - typical, far, near)
-        # The error is Gaussian in distance, not in its logarithm.
-        return self.absolute + (self.per_speed * self.sigma_v) ** 2 * (score + 1.5 * LN_PER_MAG)
-
-    def moments(self, coefficients: Array, scatter: float) -> Moments:
-        """For the relation's `coefficients` and its intrinsic `scatter` in y."""
-        data, blur = self.data, (self.per_speed * self.sigma_v) ** 2
-        x = data.speed if self.forward else self._true_absolute
-        design, slope = self.relation.design(x, data.others), self.relation.slope(coefficients, x)
-        mean = design @ coefficients
-        if self.forward:
+    def residuals(self, sample: Sample) -> Scatter:
+        """y less its mean before any truncation, each galaxy taken alone."""
+        relation, x = self.relation, sample.x
+        if sample.forward:
             # Volume grows outward, so at a given redshift a galaxy is more likely to be farther.
-            variance = scatter**2 + data.apparent_error**2 + (slope * data.speed_error) ** 2
-            return Moments(mean + 1.5 * LN_PER_MAG * blur, design, -self.per_speed, variance)
-        variance = scatter**2 + data.speed_error**2 + (slope * data.apparent_error) ** 2
-        mean = mean + self.relation.curvature(coefficients) * blur
-        return Moments(mean, design, slope * self.per_speed, variance)
+            per_mag, shift = -np.ones(len(x)), 1.5 * LN_PER_MAG * sample.blur
+        else:
+            per_mag, shift = relation.slope_at(x), relation.bulge(x, sample.blur)
+        residual = sample.y - relation.at(x, sample.others) - shift
+        per_log = np.full(len(x), (1 if sample.forward else -relation.slope) / LN_PER_MAG)
+        error, rest = self.errors(sample, x)
+        return Scatter(residual, error, per_mag * sample.per_speed, per_log, sample.survey, rest)
 
-    def log_likelihood(self, moments: Moments, speed: float) -> Array:
-        """Of each galaxy, if its whole velocity is normal with the rms `speed` [km/s]."""
-        sigma = np.sqrt(moments.variance + (moments.per_speed * speed) ** 2)
-        z = (self.y - moments.mean) / sigma
-        seen = 0 if self.headroom is None else log_ndtr(z + self.headroom / sigma)
-        return -(z**2) / 2 - np.log(sigma) - seen
+    def flow(self, sample: Sample, scatter: Scatter) -> Array:
+        """What the smooth outflow adds to y."""
+        return scatter.per_speed * np.polynomial.legendre.legval(self.depth(sample), self.outflow)
 
-    def linearised(self, moments: Moments, speed: float) -> tuple[Array, Array]:
-        """Residuals that respond to the mean one for one, and their variance, flows included."""
-        variance = moments.variance + (moments.per_speed * speed) ** 2
-        residual, sigma = self.y - moments.mean, np.sqrt(variance)
-        if self.headroom is None:
-            return residual, variance
-        limit = (residual + self.headroom) / sigma
-        hazard = np.exp(-(limit**2) / 2 - log_ndtr(limit)) / np.sqrt(2 * np.pi)
-        narrowing = np.maximum(1 - hazard * (limit + hazard), 1e-3)
-        return (residual + sigma * hazard) / narrowing, variance / narrowing
+    def linearised(self, sample: Sample, scatter: Scatter) -> Linearised:
+        """Of normal galaxies, with what the magnitude limit does to their mean taken out."""
+        residual, variance = scatter.residual, self.noise.variance(scatter)
+        if sample.forward:
+            sigma = np.sqrt(variance)
+            limit = np.maximum((residual + sample.headroom) / sigma, -30)
+            hazard = np.exp(-(limit**2) / 2 - log_ndtr(limit)) / np.sqrt(2 * np.pi)
+            narrowing = np.maximum(1 - hazard * (limit + hazard), 1e-3)
+            residual, variance = (residual + sigma * hazard) / narrowing, variance / narrowing
+        motion = (self.noise.sigma_v.value * scatter.per_speed) ** 2
+        return Linearised(residual, variance - motion, scatter.per_speed)
+
+    def in_turn(self, sample: Sample, inlier: Array) -> Scatter:
+        """Residuals that are independent: each member's, given the earlier ones of its group.
+
+        Those tell of the group's velocity as far as they are likely to be `inlier`s.
+        """
+        scatter, (rows, starts) = self.residuals(sample), sample.members
+        scatter = scatter._replace(residual=scatter.residual - self.flow(sample, scatter))
+        if not rows.size:
+            return scatter
+        residual, variance, per_speed = (part[rows] for part in self.linearised(sample, scatter))
+        weight = inlier[rows] * per_speed * self.noise.sigma_v.value**2 / variance
+        terms = weight * [per_speed, residual]
+        before = np.cumsum(terms, axis=1) - terms
+        gained, pull = before - before[:, starts]
+        scatter.residual[rows] -= per_speed * pull / (1 + gained)
+        scatter.per_speed[rows] /= np.sqrt(1 + gained)
+        return scatter
+
+    def outliers(self, sample: Sample, scatter: Scatter) -> tuple[Scatter, Array]:
+        """The residuals from the outliers' own slope, and what leverage adds to their log odds."""
+        slope, *odds = self.bad_x
+        astray = scatter.residual - slope * sample.leverage * scatter.per_log
+        tilt = odds[0] * np.clip(sample.leverage, -_FARTHEST, _FARTHEST) + odds[1] * sample.rarity
+        return scatter._replace(residual=astray), tilt + odds[2] * np.maximum(sample.rarity, 0) ** 2
+
+    def log_densities(self, sample: Sample, scatter: Scatter) -> tuple[Array, Array]:
+        """As `Noise.log_densities`, among the galaxies that the magnitude limit lets through."""
+        noise, (astray, tilt) = self.noise, self.outliers(sample, scatter)
+        normal, outlying = noise.log_densities(scatter)[0], noise.log_densities(astray)[1] + tilt
+        good, bad = 1 - noise.outlier_share.value, noise.outlier_share.value * np.exp(tilt)
+        if sample.forward:
+            below = shares_below(noise, scatter, astray, sample.headroom)
+            good, bad = good * below[0], bad * below[1]
+        seen = np.log(good + bad)
+        return normal - seen, outlying - seen
+
+    def inlier_probability(self, sample: Sample, scatter: Scatter) -> Array:
+        """That each galaxy is normal."""
+        return expit(np.subtract(*self.log_densities(sample, scatter)))
 
 
-def truncated_score(values: Array, low: Array, high: Array) -> Array:
-    """dln p/dx at `values`, for p = exp(a quartic) seen only between each `low` and `high`."""
-    centre, width = values.mean(), values.std()
-    z, grid = (values - centre) / width, np.linspace(-8, 8, 801)
-    # Beyond the bulk of the sample the exponent goes on in a straight line.
-    edges = np.quantile(z, [0.002, 0.998])
-    powers = [Polynomial.basis(n) for n in range(1, 5)]
-
-    def basis(x: Array) -> Array:
-        inside = np.clip(x, *edges)
-        return np.transpose([p(inside) + p.deriv()(inside) * (x - inside) for p in powers])
-
-    on_grid, mean = basis(grid), basis(z).mean(axis=0)
-    first, last = ((edge - centre) / width for edge in (low, high))
-
-    def cost(terms: Array) -> float:
-        exponent = on_grid @ terms
-        density = np.exp(exponent - exponent.max())
-        total = np.cumsum(density) - density / 2
-        seen = np.interp(last, grid, total) - np.interp(first, grid, total)
-        return np.log(seen + 1e-12).mean() + exponent.max() - mean @ terms
-
-    terms = minimize(cost, [0, -0.5, 0, 0], method="BFGS", tol=1e-4).x
-    return Polynomial([0, *terms]).deriv()(np.clip(z, *edges)) / width
+def shares_below(noise: Noise, normal: Scatter, outlying: Scatter, room: Array) -> Array:
+    """The shares of `noise`'s two components whose residual is under the present one + `room`."""
+    good = ndtr((normal.residual + room) / np.sqrt(noise.variance(normal)))
+    bad = noise.shares_below(outlying._replace(residual=outlying.residual + room))[1]
+    return np.array([good, np.maximum(bad, 1e-12)])

@@ -5,13 +5,15 @@ Each has an `apparent` quantity [mag] that is an absolute one, Q, plus the dista
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 
-from pecvel.catalogs.schema import column, heliocentric_stretch
+from pecvel.catalogs.schema import column, heliocentric_stretch, surveys_of
 from pecvel.errors import InputError
 from pecvel.indicators.checks import Array
+from pecvel.indicators.lattice import Index
 from pecvel.indicators.lognormal import modulus_from_distance
 
 OBSERVABLES = {
@@ -22,7 +24,10 @@ OBSERVABLES = {
 
 @dataclass(frozen=True)
 class Observables:
-    """`apparent` [mag], `speed` and `others` (galaxy, term), and the errors of the first two."""
+    """`apparent` [mag], `speed` and `others` (galaxy, term), and the errors of the first two.
+
+    The last of the `others` mark the galaxies of each survey but the largest, for its zero point.
+    """
 
     apparent: Array
     speed: Array
@@ -42,6 +47,12 @@ def indicator_of(catalog: xr.Dataset) -> str:
     )
 
 
+def lesser_surveys(survey: Index) -> Index:
+    """The numbers of all surveys but the largest, from that of each galaxy's `survey`."""
+    counts = np.bincount(survey)
+    return np.delete(np.arange(len(counts)), counts.argmax())
+
+
 def observables(catalog: xr.Dataset, indicator: str) -> Observables:
     """For the plane, Q = −5ρ, with ρ the log10 of the effective radius [kpc/h]."""
 
@@ -50,6 +61,8 @@ def observables(catalog: xr.Dataset, indicator: str) -> Observables:
         return np.nan_to_num(stated.values)
 
     first, speed, *others = (column(catalog, role) for role in OBSERVABLES[indicator])
+    survey = surveys_of(catalog)[1]
+    others += [1.0 * (survey == index) for index in lesser_surveys(survey)]
     rest = np.reshape(others, (len(others), len(speed))).T
     if indicator == "tully-fisher":
         return Observables(first, speed, rest, error("mag"), error("log_width"))
@@ -59,33 +72,65 @@ def observables(catalog: xr.Dataset, indicator: str) -> Observables:
     return Observables(apparent, speed, rest, np.zeros(len(speed)), error("log_dispersion"))
 
 
-@dataclass(frozen=True)
-class Relation:
-    """y = polynomial in (x − `pivot`) + linear terms in (others − `centre`).
+class Relation(NamedTuple):
+    """y = `zero` + `slope`·x + `curvature`·x² + `linear`·others, all measured from their pivots.
 
-    Forward, y is Q and x the speed; inverse, the other way round. Coefficients run: zero point,
-    slope, curvature if `curved`, and then the other terms.
+    Forward, y is Q and x the speed; inverse, the other way round. Where ln of the slope has changed
+    by `bend` the curve goes on straight, so it never turns and every y has one x.
     """
 
-    pivot: float
-    centre: Array
-    curved: bool
+    zero: float
+    slope: float
+    curvature: float
+    bend: float
+    linear: Array
+
+    @classmethod
+    def of(cls, coefficients: Array) -> "Relation":
+        """From a vector in the order of the fields."""
+        zero, slope, curvature, bend = coefficients[:4]
+        return cls(zero, slope, curvature, max(bend, 0.05), coefficients[4:])
+
+    @property
+    def _extremes(self) -> Array:
+        """The least and the greatest slope, over that at the pivot."""
+        return np.exp([-self.bend, self.bend])
+
+    def slope_at(self, x: Array) -> Array:
+        """dy/dx."""
+        return self.slope + 2 * self.curvature * self._bent(x)
+
+    def _bent(self, x: Array) -> Array:
+        """The part of `x` over which the slope changes."""
+        if not self.curvature:
+            return x
+        return np.clip(x, *np.sort((self._extremes - 1) * self.slope / (2 * self.curvature)))
+
+    def at(self, x: Array, others: Array) -> Array:
+        """y, for `others` of shape (galaxy, term)."""
+        bent = self._bent(x)
+        curve = self.slope * x + self.curvature * bent * (2 * x - bent)
+        return self.zero + curve + others @ self.linear
+
+    def bulge(self, x: Array, variance: Array) -> Array:
+        """The mean of y over values about `x` with this `variance`, less y at `x`."""
+        if not self.curvature:
+            return np.zeros(len(x))
+        step = np.sqrt(variance)
+        # The mean change of slope, so that the result is smooth where the curve straightens.
+        return (self.slope_at(x + step) - self.slope_at(x - step)) * step / 4
 
     def design(self, x: Array, others: Array) -> Array:
-        """The terms that the coefficients multiply, of shape (galaxy, coefficient)."""
-        return np.c_[np.vander(x - self.pivot, 2 + self.curved, True), others - self.centre]
+        """The derivatives of y by the coefficients, of shape (galaxy, coefficient)."""
+        bent = self._bent(x)
+        change = 2 * self.curvature / self.slope * bent
+        by_bend = np.sign(change) * self.slope_at(x) * (x - bent)
+        return np.c_[np.ones(len(x)), x + change * (x - bent), bent**2, by_bend, others]
 
-    def slope(self, coefficients: Array, x: Array) -> Array:
-        """dy/dx."""
-        return coefficients[1] + 2 * self.curvature(coefficients) * (x - self.pivot)
-
-    def curvature(self, coefficients: Array) -> float:
-        """The coefficient of (x − pivot)²."""
-        return coefficients[2] if self.curved else 0.0
-
-    def solve(self, coefficients: Array, y: Array, others: Array) -> Array:
-        """The x that gives `y`, on the pivot's branch; NaN where the curve turns back first."""
-        rise = y - self.design(np.full(len(y), self.pivot), others) @ coefficients
-        square = 1 + 4 * self.curvature(coefficients) * rise / coefficients[1] ** 2
-        root = np.sqrt(np.where(square > 0, square, np.nan))
-        return self.pivot + 2 * rise / coefficients[1] / (1 + root)
+    def solve(self, y: Array, others: Array) -> Array:
+        """The x that gives `y`."""
+        rise = (y - self.zero - others @ self.linear) / self.slope
+        square = np.clip(1 + 4 * self.curvature / self.slope * rise, *self._extremes**2)
+        # This is the root where the curve bends, and else a point on the right straight part.
+        x = 2 * rise / (1 + np.sqrt(square))
+        return x + (y - self.at(x, others)) / self.slope_at(x)
