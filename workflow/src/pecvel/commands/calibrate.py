@@ -21,7 +21,7 @@ from pecvel.commands.reading import READING, reading_of, reading_options, table_
 @click.argument("catalog", type=FILE)
 @click.option("--out", type=FILE, required=True, help="The catalogue to write, as NetCDF.")
 @click.option("--relation", help="inverse (default), or forward for a magnitude-limited sample.")
-@click.option("--curvature", is_flag=True, default=None, help="Fit a quadratic term too.")
+@click.option("--curvature/--no-curvature", default=None, help="By default the data decide.")
 @click.option("--mag-limit", type=float, help="Faintest magnitude to keep.")
 @click.option("--speed-min", type=float, help="Lowest log_width or log_dispersion to keep.")
 @click.option("--cz-min", type=float, help="Lowest CMB-frame redshift in the fit [km/s]; 2000.")
