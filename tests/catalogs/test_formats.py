@@ -47,10 +47,11 @@ def assert_rows(catalog, labels=True):
         "note\t" + CSV.replace(",", "\t").replace("\n", "\n\t").replace("é 1", '"é 1"'),
         "id\tnote\tglon\tglat\tcz_cmb\n" + "".join("{}\t\t{}\t{}\t{}\t\n".format(*r) for r in ROWS),
         R + "--- --- ---\n",
+        "# 1 NAME\n# 2 GLON\n# 3 GLAT\n# 4 CZ\n" + CSV,
         "```csv\n" + CSV + "```\n",
         "#Table\tone:\n" + CSV.replace(",", "\t"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_text_as_programs_save_it(read, content):
     assert_rows(read(content))

@@ -43,7 +43,7 @@ _SIGNS = {
     "aastex": r"\\begin\{deluxetable",
     "latex": r"\\begin\{tabular",
     "daophot": r"(?m)^#N .*\n#U ",
-    "sextractor": r"\A# +1 +\w+.*\n# +[2-9] +\w+.*\n# +\d+ +\w+",
+    "sextractor": r"\A# +1 +[A-Z_]{3,}\b.*\n(# +\d+ +\w.*\n){2,}[-+.\deE ]+\n",
     "tdat": r"\A\s*<HEADER>",
 }
 _DESCRIPTION = re.compile(r"Byte-by-byte Description of file:(.*)", re.IGNORECASE)
