@@ -1,5 +1,6 @@
 """Footprints and magnitude limits, inferred from a redshift survey or given as HEALPix maps."""
 
+import json
 from itertools import product
 
 import numpy as np
@@ -21,9 +22,10 @@ from pecvel.fields.gravity.healpix_files import read_depth, read_mask
 from pecvel.fields.gravity.pixels import pixel_of
 from pecvel.fields.gravity.regions import best_labels
 from pecvel.figures.render import render
-from pecvel.growth import read
+from pecvel.growth import read, survey_gravity
 from pecvel.stages import gravity
 from sky import public
+from support import succeeds
 
 OMEGA_M, UNSEEN, RAYS = 0.3111, -1.6375e30, even_directions(20_000)
 
@@ -204,6 +206,27 @@ def test_a_map_is_read_in_any_layout(tmp_path, ordering, system, partial):
 def test_an_unfit_mask_is_refused(tmp_path, value, keys, message):
     with pytest.raises(InputError, match=message):
         read_mask(write_map(tmp_path / "m.fits", np.full(3072, float(value)), **keys))
+
+
+def test_maps_reach_the_grid_from_python_and_are_inputs_of_the_workflow(surveys, tmp_path):
+    x = pixel_centres()[:, 0]
+    maps = {
+        "survey_mask": write_map(tmp_path / "m.fits", np.where(x > 0, 1.0, 0.0)),
+        "survey_depth": write_map(tmp_path / "d.fits", np.full(len(x), 11.6)),
+    }
+    grid = survey_gravity(surveys[1], cell=12, **maps)
+    assert float(grid["sky_fraction"]) == pytest.approx(0.456, abs=0.01)
+    np.testing.assert_allclose(grid["magnitude_limit"].dropna("pixel"), 11.6, atol=0.005)
+    (tmp_path / "t.csv").touch()
+    entry = {table: {"path": "t.csv"} for table in ("distances", "redshift_survey")}
+    entry |= {key: path.name for key, path in maps.items()}
+    (tmp_path / "my.yaml").write_text(json.dumps({"comparisons": {"a": entry}}))
+    line = ("run", "growth", "--dry-run", "--printshellcmds", "--configfile=my.yaml")
+    result = succeeds("pecvel", *line, cwd=tmp_path)
+    plan = result.stdout + result.stderr
+    assert "m.fits, d.fits" in plan
+    assert '"survey_depth": "d.fits"' in plan
+    assert "growth/a/footprint.pdf" in plan
 
 
 def test_an_unclustered_survey_of_two_depths_is_refused(uniform, linear_power):
