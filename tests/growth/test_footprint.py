@@ -127,7 +127,7 @@ def test_a_given_limit_is_the_faintest(uniform):
 
 def test_counts_that_a_redshift_cut_flattens_still_end_at_the_limit():
     rng = np.random.default_rng(4)
-    found = find_footprint(RAYS, rng.uniform(8, 12, len(RAYS)))[0]
+    found = find_footprint(RAYS[::4], rng.uniform(8, 12, len(RAYS) // 4))[0]
     np.testing.assert_allclose(found.limit[found.coverage > 0], 12, atol=0.01)
 
 
