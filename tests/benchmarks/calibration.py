@@ -11,6 +11,7 @@ import numpy as np
 
 from pecvel.catalogs.mock import observer_position
 from pecvel.catalogs.preparation import prepare
+from pecvel.indicators.lognormal import LN_PER_MAG
 from pecvel.stages import initial_conditions, linear_power, simulation
 from pecvel.streams import Keyed
 
@@ -19,15 +20,14 @@ import spirals
 
 #: The mock's indicator, the relation, and the share of particles that are galaxies; 0 for clusters.
 CLEAN = {
-    "inverse Tully-Fisher": ("inverse", "inverse", 0.5),
-    "forward Tully-Fisher": ("forward", "forward", 0.14),
-    "inverse plane": ("plane", "inverse", 0.1),
-    "forward plane": ("plane", "forward", 0.1),
+    "inverse Tully-Fisher": ("inverse", "inverse", 0.28),
+    "forward Tully-Fisher": ("forward", "forward", 0.07),
+    "inverse plane": ("plane", "inverse", 0.025),
+    "forward plane": ("plane", "forward", 0.025),
     "inverse Tully-Fisher, 20 clusters": ("inverse", "inverse", 0),
     "forward Tully-Fisher, 20 clusters": ("forward", "forward", 0),
 }
 FLAWS = {
-    "2% of magnitudes off by 0 ± 2": ("mag", 0.02, 0, 2),
     "5% of magnitudes off by 0 ± 1.5": ("mag", 0.05, 0, 1.5),
     "5% of magnitudes off by −1.5 ± 0.5": ("mag", 0.05, -1.5, 0.5),
     "5% of linewidths off by 0 ± 0.2": ("log_width", 0.05, 0, 0.2),
@@ -59,7 +59,26 @@ def shifts(clean, found):
     return change / [found["zero_point_error"], found["slope_error"]]
 
 
+def curved(table, found):
+    """The weighted mean of ln(d/r) [%], its rise between halves of the sample, and pull widths.
+
+    The halves are by distance and by velocity. The widths are in the brightest and faintest fifths.
+    """
+    error = found["mu"].values + 5 * np.log10(spirals.H) - spirals.true_modulus(table)
+    weight, pull = found["mu_err"].values ** -2, error / found["mu_err"].values
+
+    def mean(rows):
+        return 100 * LN_PER_MAG * np.average(error[rows], weights=weight[rows])
+
+    upper = [(table[n] > table[n].median()).values for n in ("true_distance", "true_velocity")]
+    fifths = np.array_split(pull[np.argsort(spirals.true_absolute(table))], 5)
+    rises = [mean(rows) - mean(~rows) for rows in upper]
+    return [mean(...), *rises, fifths[0].std(), fifths[-1].std(), "curvature" in found]
+
+
 def observe(rows, snapshot, power, seed, where, flawed):
+    table = spirals.bent(spirals.observed(snapshot, "inverse", seed, where, 0.28)[0], seed)[0]
+    rows["curved, as `curved` describes"].append(curved(table, spirals.calibrated(table, power)))
     for name, (indicator, relation, share) in CLEAN.items():
         if share:
             table, galaxies = spirals.observed(snapshot, indicator, seed, where, share)

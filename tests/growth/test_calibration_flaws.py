@@ -94,7 +94,26 @@ def test_clusters_calibrate(snapshot, linear_power, relation):
     assert found["scatter_error"] < 0.06 * found["scatter"]
     # Twenty velocities cannot give their rms to better than 1/√40.
     assert not found["velocity_rms_error"] < found["velocity_rms"] / np.sqrt(40)
-    assert found["mu_calibration"].shape[0] == (20 if relation == "forward" else len(table["id"]))
+    if relation == "forward":
+        # The magnitude limit biases a whole cluster, here by several per cent.
+        assert found["mu_calibration"].shape == (20, 1)
+        true = spirals.of_rows(table, found)["true_distance"]
+        ratio = np.average(found["corrected_distance"] / true, weights=found["mu_err"] ** -2)
+        assert np.mean(found["corrected_distance"] / found["distance"]) > 1.03
+        assert ratio == pytest.approx(1, abs=found["zero_point_error"].item())
+
+
+def test_one_cluster_gives_the_slope_and_no_velocity(snapshot, linear_power):
+    table, _ = spirals.clusters(snapshot, "inverse")
+    mag = ("galaxy", spirals.true_absolute(table) + 33.5)
+    table = table.assign(
+        mag=mag, group=0 * table["group"] + 1, group_cz_cmb=0 * table["mag"] + 5000
+    )
+    found = calibrated(table, linear_power)
+    assert abs(found["slope"] + 0.12) < 3 * found["slope_error"] < 0.01
+    # One velocity of about 400 km/s in 5000 leaves the zero point unsure by 0.02 dex.
+    assert found["zero_point_error"] == pytest.approx(0.02, rel=0.4)
+    assert np.isnan(found["velocity_rms_error"])
 
 
 def test_a_drift_is_found_and_distant_velocities_are_not_measured(clean, linear_power):

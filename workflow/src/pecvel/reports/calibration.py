@@ -17,15 +17,22 @@ from pecvel.reports.verdict import (
 )
 
 _VAGUE = 0.3
-"""A factor on the errors that is known no better than this, relatively, is mostly its prior."""
+"""A scatter or an error factor that is known no better than this, relatively, is not measured."""
 _LARGE_DRIFT = 0.1
 """[mag]. That is 5% in distance, or 500 km/s at 100 Mpc/h."""
+
+
+def _inseparable(data: xr.Dataset) -> bool:
+    """Whether the stated errors are too small or too alike to be told from the scatter."""
+    factors = (data["sample_error_scale_error"] > _VAGUE * data["sample_error_scale"]).all()
+    scatter = data["scatter_error"] > _VAGUE * data["scatter"]
+    return bool(data.attrs["stated_errors"] and (factors or scatter))
 
 
 def _errors(data: xr.Dataset) -> Finding:
     if not data.attrs["stated_errors"]:
         return Finding("The table states no errors, so they are part of the fitted scatter.")
-    if (data["sample_error_scale_error"] > _VAGUE * data["sample_error_scale"]).all():
+    if _inseparable(data):
         return Finding("The stated errors cannot be told from the scatter; their sum is fitted.")
     return error_finding(data)
 
@@ -56,13 +63,18 @@ def _surveys(data: xr.Dataset) -> list[str]:
         )
         if one["sample_error_scale_error"] > _VAGUE * one["sample_error_scale"]:
             factor = "not measured"
+        if not one["sample_fitted"]:
+            offset = factor = "not measured"
         lines.append(f"survey {printable(name)}: offset {offset}, error factor {factor}")
     return lines
 
 
 def calibration_summary(data: xr.Dataset) -> str:
     """The relation's coefficients, what was left out, and the verdict."""
-    at, names = data.attrs, [*data["coefficient"].values, "scatter"]
+    at, names = data.attrs, data["coefficient"].values
+    scatter = value_line(data, "scatter", "scatter")
+    if data["scatter_error"] > _VAGUE * data["scatter"]:
+        scatter = f"{'scatter':<22}not measured: errors and velocities can explain it"
     speed = value_line(data, "velocity_rms", "velocity rms")
     if np.isnan(data["velocity_rms_error"]):
         speed = f"{'velocity rms':<22}not measured: the galaxies are too few or too distant"
@@ -73,6 +85,7 @@ def calibration_summary(data: xr.Dataset) -> str:
         f"{at['nominal_h']:g}, corrections: {at['corrections']}",
         *dropped_lines(data),
         *(value_line(data, name, name.replace("_", " ")) for name in names),
+        scatter,
         speed,
         f"{'modulus errors':<22}{low:.2f} to {high:.2f} mag for nine in ten",
         *_surveys(data),

@@ -14,7 +14,6 @@ from pecvel.catalogs.schema import (
     DIMENSION,
     LABELS,
     column,
-    heliocentric_stretch,
     surveys_of,
     variable,
 )
@@ -213,11 +212,23 @@ def _with_moduli(
 
 
 def _forward(catalog: xr.Dataset, mag_limit: float, omega_m: float, h: float) -> xr.Dataset:
-    """The prepared catalogue, whose d_c has the S^frw correction, with S counted by F/T."""
-    luminosity_distance = h * distance_from_modulus(column(catalog, "mu"))
+    """The prepared catalogue, whose d_c has the S^frw correction, with S counted by F/T.
+
+    Selection acts on each member of a group, so its bias does not average down as errors do.
+    """
+    d = h * distance_from_modulus(column(catalog, "mu"))
     good = catalog["outlier_probability"].values < 0.5
-    selection = smooth_selection(luminosity_distance[good], column(catalog, "mag")[good], mag_limit)
+    selection = smooth_selection(d[good], column(catalog, "mag")[good], mag_limit)
+    sigma = LN_PER_MAG * column(catalog, "mu_err")
+    bias = np.log(corrected_distance(d, sigma, selection) / corrected_distance(d, sigma))
+    # As one more shift of the moduli, it is merged with the same weights.
+    catalog = catalog.assign(
+        mu_calibration=catalog["mu_calibration"].variable.pad(calibration_mode=(0, 1))
+    )
+    catalog["mu_calibration"][:, -1] = bias
     catalog = prepare(catalog.assign_attrs(relation="forward"), omega_m, None, None, h=h)
-    stretch, sigma = heliocentric_stretch(catalog), column(catalog, "sigma_ln")
-    corrected = corrected_distance(stretch * column(catalog, "distance"), sigma, selection)
-    return catalog.assign(corrected_distance=variable("corrected_distance", corrected / stretch))
+    corrected = column(catalog, "corrected_distance") * np.exp(
+        catalog["mu_calibration"].values[:, -1]
+    )
+    catalog = catalog.isel(calibration_mode=slice(-1))
+    return catalog.assign(corrected_distance=variable("corrected_distance", corrected))

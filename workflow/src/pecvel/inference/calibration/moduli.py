@@ -24,7 +24,7 @@ def moduli(sample: Sample, found: Calibration, apparent: Array) -> tuple[Array, 
     """Eqs 10 and 18: μ for h = 1, its error, and its shifts (galaxy, mode) [all mag].
 
     The shifts are for one standard deviation of each independent mode of the coefficients, less
-    their weighted mean. They are part of the error too.
+    each survey's weighted mean, which is its zero point. They are part of the error too.
     """
     model, relation, x = found.model, found.model.relation, np.clip(sample.reference, *sample.span)
     error, design = _error(sample, model, x), relation.design(x, sample.others)
@@ -35,7 +35,9 @@ def moduli(sample: Sample, found: Calibration, apparent: Array) -> tuple[Array, 
         response = design / relation.slope_at(x)[:, None]
     variances, axes = np.linalg.eigh(found.covariance)
     shifts = response @ axes * np.sqrt(np.maximum(variances, 0))
-    shifts -= np.average(shifts, axis=0, weights=sample.core / error**2)
+    for survey in np.unique(sample.survey):
+        own = sample.survey == survey
+        shifts[own] -= np.average(shifts[own], axis=0, weights=error[own] ** -2)
     _, sizes, modes = np.linalg.svd(shifts[sample.core], full_matrices=False)
     shifts = shifts @ modes[sizes > _NEGLIGIBLE * sizes[0]].T
     return apparent - absolute, np.sqrt(error**2 + np.sum(shifts**2, axis=1)), shifts

@@ -122,13 +122,15 @@ class Model:
     def log_densities(self, sample: Sample, scatter: Scatter) -> tuple[Array, Array]:
         """As `Noise.log_densities`, among the galaxies that the magnitude limit lets through."""
         noise, (astray, tilt) = self.noise, self.outliers(sample, scatter)
-        normal, outlying = noise.log_densities(scatter)[0], noise.log_densities(astray)[1] + tilt
+        normal, outlying = noise.log_densities(astray)
+        # Only the outliers are astray. Moving the others back is quicker than a second call.
+        normal += (astray.residual**2 - scatter.residual**2) / (2 * noise.variance(scatter))
         good, bad = 1 - noise.outlier_share.value, noise.outlier_share.value * np.exp(tilt)
         if sample.forward:
             below = shares_below(noise, scatter, astray, sample.headroom)
             good, bad = good * below[0], bad * below[1]
         seen = np.log(good + bad)
-        return normal - seen, outlying - seen
+        return normal - seen, outlying + tilt - seen
 
     def inlier_probability(self, sample: Sample, scatter: Scatter) -> Array:
         """That each galaxy is normal."""

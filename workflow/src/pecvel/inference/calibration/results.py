@@ -67,8 +67,10 @@ def fit_variables(
     data = model.linearised(sample, model.in_turn(sample, found.inlier))
     variance = data.variance + (noise.sigma_v.value * data.per_speed) ** 2
     chi2 = np.average(data.residual**2 / variance, weights=found.inlier)
+    counts = np.bincount(sample.survey, minlength=len(surveys))
     speed = noise.sigma_v if noise.measures_sigma_v else Measured(noise.sigma_v.value, np.nan)
     return {
+        "sample_fitted": described("sample", counts, "1", "galaxies within the redshift cuts"),
         "chi2_per_object": described((), chi2, "1", "chi-squared of the normal galaxies"),
         **noise_variables(noise, surveys),
         **with_error("outlier_share", (), found.outlier_share, "1", "share of outliers"),

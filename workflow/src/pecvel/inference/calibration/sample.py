@@ -130,7 +130,7 @@ def truncated_score(values: Array, low: Array, high: Array) -> Profile:
     """dln p/dx, for p = exp(a quartic) and `values` seen only between each `low` and `high`."""
     centre, width = values.mean(), values.std()
     z, first, last = ((edge - centre) / width for edge in (values, low, high))
-    grid = np.linspace(min(z.min() - 1, -8), max(z.max() + 1, 8), 801)
+    grid = np.linspace(max(first.min(), z.min() - 5), min(last.max(), z.max() + 5), 801)
     # Beyond the bulk of the sample the exponent goes on in a straight line.
     edges = np.quantile(z, [0.002, 0.998])
     powers = [Polynomial.basis(n) for n in range(1, 5)]
@@ -146,7 +146,7 @@ def truncated_score(values: Array, low: Array, high: Array) -> Profile:
         density = np.exp(exponent - exponent.max())
         total = np.cumsum(density) - density / 2
         seen = np.interp(last, grid, total) - np.interp(first, grid, total)
-        return own @ weights - exponent.max() - np.log(seen + 1e-6)
+        return own @ weights - exponent.max() - np.log(seen + 1e-12)
 
     normal, widths = np.array([0, -0.5, 0, 0]), np.array([1, 1, 0.3, 0.1])
     weights = most_probable(terms, normal, normal, widths, "the luminosity distribution").best
