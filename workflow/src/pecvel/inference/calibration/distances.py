@@ -38,6 +38,7 @@ from pecvel.storage import described
 FEWEST_GALAXIES = 100
 _RADIUS = 160.0
 _FEW_OUTLIERS = 0.003
+"""A share that is too small to distort the luminosity distribution."""
 _MODULI = (10.0, 50.0)
 """[mag]. A catalogue with a modulus outside this range could not be read again."""
 
@@ -106,7 +107,6 @@ def _fitted(
     first, normal = fit(everyone.only(used), request.curvature), used.copy()
     normal[used] = first.inlier > 0.5
     if not everyone.forward and np.mean(~normal[everyone.core]) > _FEW_OUTLIERS:
-        # They had distorted the luminosity distribution.
         everyone = place(normal)
         first = fit(everyone.only(used), request.curvature)
     sample = everyone.only(used)
@@ -115,12 +115,8 @@ def _fitted(
         # A flow mimicked it.
         first = fit(sample, False)
         found, drift = with_flow(sample, first, prior)
-    return (
-        everyone,
-        first,
-        found._replace(covariance=found.covariance + drift.covariance),
-        drift.rms,
-    )
+    found = found._replace(covariance=found.covariance + drift.covariance)
+    return everyone, first, found, drift.rms
 
 
 def _usable(
@@ -222,13 +218,11 @@ def _forward(catalog: xr.Dataset, mag_limit: float, omega_m: float, h: float) ->
     sigma = LN_PER_MAG * column(catalog, "mu_err")
     bias = np.log(corrected_distance(d, sigma, selection) / corrected_distance(d, sigma))
     # As one more shift of the moduli, it is merged with the same weights.
-    catalog = catalog.assign(
-        mu_calibration=catalog["mu_calibration"].variable.pad(calibration_mode=(0, 1))
-    )
-    catalog["mu_calibration"][:, -1] = bias
-    catalog = prepare(catalog.assign_attrs(relation="forward"), omega_m, None, None, h=h)
-    corrected = column(catalog, "corrected_distance") * np.exp(
-        catalog["mu_calibration"].values[:, -1]
-    )
+    shifts = catalog["mu_calibration"].variable.pad(calibration_mode=(0, 1))
+    shifts[:, -1] = bias
+    catalog = catalog.assign(mu_calibration=shifts).assign_attrs(relation="forward")
+    catalog = prepare(catalog, omega_m, None, None, h=h)
+    bias = catalog["mu_calibration"].values[:, -1]
+    corrected = column(catalog, "corrected_distance") * np.exp(bias)
     catalog = catalog.isel(calibration_mode=slice(-1))
     return catalog.assign(corrected_distance=variable("corrected_distance", corrected))

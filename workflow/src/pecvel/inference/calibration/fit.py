@@ -27,7 +27,10 @@ _BEND = (0.8, 0.4)
 """The centre and width of the prior on `Relation.bend`."""
 _REGION = 30.0
 """[Mpc/h]"""
-_CURVATURE, _CURVE = 2, slice(2, 4)
+_CURVATURE, _BENDING, _CURVE = 2, 3, slice(2, 4)
+"""Places among the coefficients."""
+_OUTFLOW_AT, _NOISE_AT = 7, 10
+"""Places after them."""
 
 
 class Calibration(NamedTuple):
@@ -76,27 +79,29 @@ class _Parameters:
             raise InputError(NO_RELATION)
         self.count, self.limits = len(line), (core.modulus.min(), core.modulus.max() + 1e-6)
         self.unit = spread / np.maximum(np.sqrt(np.mean(design**2, axis=0)), 1e-2)
-        self.unit[3] = 1
+        self.unit[_BENDING] = 1
         per_mag = 1 if sample.forward else abs(line[1])
         noise, offsets = Noise.usual(len(states)), slice(self.count + 1 - len(states), self.count)
         self.start = np.r_[line / self.unit, np.log(spread), np.zeros(9), noise.parameters]
         self.width = np.r_[1e3 + 0 * line, _SCATTER_WIDTHS, _BAD_X_WIDTHS, 1, 1, 1, noise.errors]
-        self.start[-4], self.width[3] = np.log(usual_speed), _BEND[1]
+        self.start[-4], self.width[_BENDING] = np.log(usual_speed), _BEND[1]
         self.centre = self.start.copy()
         self.centre[offsets], self.width[offsets] = 0, _OFFSET * per_mag / self.unit[offsets]
         if not states.any():
             # Only the ratios of the factors then mean anything.
-            self.width[self.count + 10 + np.bincount(core.survey).argmax()] = 0
+            self.width[self.count + _NOISE_AT + np.bincount(core.survey).argmax()] = 0
 
     def model(self, values: Array, errors: Array) -> Model:
-        own, scatter, bad_x, outflow, noise = np.split(values, self.count + np.array([0, 3, 7, 10]))
+        starts = self.count + np.array([0, len(_SCATTER_WIDTHS), _OUTFLOW_AT, _NOISE_AT])
+        own, scatter, bad_x, outflow, noise = np.split(values, starts)
         relation, fitted = Relation.of(own * self.unit), Noise(noise, errors[-len(noise) :])
         return Model(relation, scatter, fitted, self.states, bad_x, _OUTFLOW * outflow, self.limits)
 
     def tie(self, covariance: Array) -> Array:
         """The part of the coefficients' `covariance` that the noise's parameters account for."""
         count = self.count
-        noise = np.setdiff1d(np.flatnonzero(self.width), np.r_[:count, count + 7 : count + 10])
+        means = np.r_[:count, count + _OUTFLOW_AT : count + _NOISE_AT]
+        noise = np.setdiff1d(np.flatnonzero(self.width), means)
         cross = covariance[:count, noise]
         return cross @ np.linalg.solve(covariance[np.ix_(noise, noise)], cross.T)
 
