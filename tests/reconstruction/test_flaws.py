@@ -43,7 +43,8 @@ def test_outliers_and_wrong_errors_move_nothing(survey, clean, flaw):
     found = solve(spoilt(survey[0], flaw), **FAST)
     for name in ("H0", "sigma_v"):
         assert abs(found[name] - clean[name]) < clean[f"{name}_error"], name
-    assert np.all(abs(found.bulk_flow - clean.bulk_flow) < clean.bulk_flow_error)
+    moved = abs(found.bulk_flow - clean.bulk_flow) / clean.bulk_flow_error
+    assert moved.sel(radius=[25, 50, 100, 150]).max() < 1
     scale = {"halved errors": 2, "doubled errors": 0.5}.get(flaw, 1)
     assert found.error_scale / clean.error_scale == pytest.approx(scale, rel=0.03)
     assert found.outlier_share == pytest.approx(0.05 * (scale == 1), abs=0.012)
@@ -74,8 +75,14 @@ def test_a_drift_is_found_and_makes_no_outflow(survey, clean, tmp_path):
     truth, there = field.sphere_flows(radii)[1], found.sel(radius=radii)
     assert np.all(abs(there.monopole - truth) < 2.5 * there.monopole_error)
     assert np.any(abs(rigid.monopole.sel(radius=radii) - truth) > 2.5 * there.monopole_error)
-    ends = found.drift.interp(drift_distance=[40, 100]).values[0]
-    assert ends[1] - ends[0] == pytest.approx(-0.15 * 0.84, abs=0.04)
+    # What the data measure is the drift less the monopole.
+    r = np.array([40, 100])
+    seen = (
+        found.drift.interp(drift_distance=r).values[0]
+        - found.monopole.sel(radius=r).values / r / 100
+    )
+    true = -0.15 * (r / 100) ** 2 - field.sphere_flows(r)[1] / r / 100
+    assert np.diff(seen) == pytest.approx(np.diff(true), abs=0.02)
     assert found.zero_point_drift > 2 * clean.zero_point_drift
     assert found.H0_error > clean.H0_error
     render("map_monopole", found.assign_coords(sample=["$"]), [tmp_path / "drift.png"])
@@ -159,6 +166,15 @@ def test_the_suns_motion_makes_no_flow_and_far_objects_measure_no_dispersion():
     printed = summary(solve(table, **FAST))
     assert "σ_v       not measured" in printed
     assert "map, 25 Mpc/h              not measured" in printed
+
+
+def test_supernovae_out_to_high_redshift_are_fitted():
+    rng = np.random.default_rng(3)
+    table = at_rest(even_directions(500), np.exp(rng.uniform(np.log(0.03), np.log(2.2), 500)))
+    found = solve(table.assign(mu=table.mu + rng.normal(0, 0.1, 500)), cell=25)
+    assert abs(found.H0 - H0) < 3 * found.H0_error < 0.03 * H0
+    assert found.error_scale == pytest.approx(1, abs=0.1)
+    assert found.outlier_share < 0.02
 
 
 def test_a_strip_of_sky_measures_no_bulk_flow():

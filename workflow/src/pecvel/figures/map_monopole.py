@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pecvel.errors import InputError
-from pecvel.figures.style import GREY, KMS, MPC, NAVY, PAGE_WIDTH
+from pecvel.figures.style import BLUE, GREY, KMS, MPC, PAGE_WIDTH
 from pecvel.units import HUBBLE
 
 _MOST_SURVEYS = 8
@@ -23,7 +23,7 @@ def draw(data: xr.Dataset) -> Figure:
     outflow.fill_between(
         r, -rms, rms, color=GREY, alpha=0.2, linewidth=0, label=r"$\Lambda$CDM rms"
     )
-    _trace(outflow, r, data, "monopole", 1, NAVY, "the map")
+    _trace(outflow, r, data, "monopole", 1, BLUE, "the map")
     outflow.set(xlabel=f"radius of the sphere {MPC}", ylabel=f"mean radial velocity {KMS}")
     outflow.set_xlim(r[0], r[-1])
     _drifts(drift, data)
@@ -31,10 +31,10 @@ def draw(data: xr.Dataset) -> Figure:
         reach = np.abs(axes.get_ylim()).max()
         axes.set_ylim(-1.1 * reach, 1.4 * reach)
         axes.axhline(0, color="black", linewidth=0.5)
-        for text in axes.legend(loc="upper left", ncols=2).get_texts()[
-            2 if axes is outflow else 1 :
-        ]:
-            text.set_parse_math(False)
+    outflow.legend(loc="upper left", ncols=2)
+    # A survey's name is the user's text, and no formula.
+    for name in drift.legend(loc="upper left", ncols=2).get_texts()[1:]:
+        name.set_parse_math(False)
     return figure
 
 

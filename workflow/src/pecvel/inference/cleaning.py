@@ -22,9 +22,7 @@ LOCAL = 10.0
 """[Mpc/h]. Objects this near would decide σ_v, though they show one region, which need not be
 typical. Ours is unusually cold."""
 _FEWEST_LOCAL = 20
-_MOST_ROUNDS, _UNDAMPED = 12, 3
-_SETTLED = 0.5
-"""Standard errors."""
+_MOST_ROUNDS = 20
 _LEAST_WEIGHT = 1e-3
 
 
@@ -136,18 +134,17 @@ def clean(
     error, neighbour = per_log * column(fair, "sigma_ln"), _neighbours(fair, given)
     scatter = Scatter(residual, error, per_speed, -per_log, index, flow_variance * per_speed**2)
     state = _refitted(scatter, Noise.usual(len(names)), given, neighbour)
-    for step in range(_MOST_ROUNDS):
+    earlier = []
+    for _ in range(_MOST_ROUNDS):
         sample, before = state.applied(fair, neighbour).isel({DIMENSION: sane}), state.noise
         judged = _scatter(judge(sample, before.sigma_v.value), before)
         for whole, part in zip(scatter, judged, strict=True):
             np.asarray(whole)[sane] = part
         noise, inlier, local = state = _refitted(scatter, before, given, neighbour)
-        change = noise.parameters - before.parameters
-        if not np.any(abs(change) > np.maximum(_SETTLED * noise.errors, 0.01)):
+        earlier.append(before)
+        # Objects change sides of the hybrid's crossover, so the rounds may end in a small cycle.
+        if any(map(noise.is_near, earlier)):
             kept = sane & (inlier >= LEFT_OUT)
             sample = state.applied(catalog, neighbour).isel({DIMENSION: kept})
             return Cleaned(sample, kept, inlier * sane, noise, local, list(map(str, names)))
-        # Objects change sides of the hybrid's crossover, which can make the rounds alternate.
-        if step >= _UNDAMPED:
-            state = state._replace(noise=Noise(noise.parameters - change / 2, noise.errors))
     raise unconverged("the distance errors")

@@ -108,6 +108,11 @@ class Noise:
         """Whether the data, and not the prior, gave most of what is known of σ_v."""
         return bool(self.errors[-4] < _WIDTHS[-4] / np.sqrt(2))
 
+    def is_near(self, other: "Noise") -> bool:
+        """Whether the factors and σ_v are within half an error, or 1%, of the `other`'s."""
+        moved = abs(self.parameters - other.parameters) > np.maximum(self.errors / 2, 0.01)
+        return not (moved[:-_SHARED].any() or moved[-4])
+
     def log_prior(self) -> float:
         """Up to a constant."""
         usual = Noise.usual(len(self.parameters) - _SHARED)

@@ -13,6 +13,8 @@ _MONOPOLE_SIGMAS = 4.0
 
 def _monopole(data: xr.Dataset) -> Finding:
     ratio = abs(data["monopole"] / data["monopole_expected"])
+    if ratio.max() < 1:
+        return Finding("The mean radial velocity is within the ΛCDM rms at every radius.")
     worst = data.isel(radius=int(np.argmax(ratio.values)))
     text = (
         f"The mean radial velocity strays most at {float(worst['radius']):.0f} Mpc/h, where it is "

@@ -8,6 +8,7 @@ from pecvel.catalogs.schema import column, directions
 from pecvel.indicators.checks import Array
 from pecvel.inference.cleaning import Judged
 from pecvel.inference.reconstruction.problem import Problem
+from pecvel.inference.zero_points import USUAL_SIZE
 
 _DRAWS, _NEIGHBOURS = 5, 10
 
@@ -31,11 +32,12 @@ class LeaveOneOut:
         rng = np.random.default_rng(self._seed)
         draws = (posterior.realization(rng).residual - mean.residual for _ in range(_DRAWS))
         fitted = sum(draw**2 for draw in draws) / _DRAWS
-        # Without an object, the variance P at its place would be P/(1 − P/N). That is smooth in
-        # space, so neighbours make up for the few draws.
+        # Without an object, the variance P at its place would be P/(1 − P/N). Over the prior's,
+        # that is smooth in space, so neighbours make up for the few draws.
         unshared = np.maximum((1 - fitted / noise)[self._near].mean(axis=1), 0.1)
-        unknown = response**2 * (fitted / response**2)[self._near].mean(axis=1) / unshared
         prior = problem.prior
+        usual = response**2 * prior.velocity_variance() + (USUAL_SIZE * problem.model.leverage) ** 2
+        unknown = usual * (fitted / usual)[self._near].mean(axis=1) / unshared
         unresolved = prior.velocity_variance() - prior.resolved_variance(problem.model.at, 0.0)
         residual = mean.residual * (1 + unknown / noise)
         judged = Judged(problem.survey, problem.model, residual, unknown + response**2 * unresolved)

@@ -1,0 +1,25 @@
+"""A map of 40 invented galaxies, as version 0.1.0 stored it."""
+
+from pathlib import Path
+
+import pytest
+from astropy.io import fits
+
+from pecvel import storage
+from pecvel.errors import InputError
+from pecvel.figures.render import render
+from pecvel.reports.map_fits import write_fits
+from pecvel.reports.map_summary import summary
+
+
+def test_it_is_still_summarised_exported_and_drawn(tmp_path):
+    old = storage.read(Path(__file__).with_name("map.nc")).load()
+    printed = summary(old)
+    assert f"{float(old.H0):.2f} ± {float(old.H0_error):.2f}" in printed
+    assert "min. variance, 150 Mpc/h" in printed
+    write_fits(old, tmp_path / "map.fits")
+    assert (fits.getdata(tmp_path / "map.fits", "DENSITY").T == old.density.values).all()
+    for view in ("bulk_flow", "residuals"):
+        render(f"map_{view}", old, [tmp_path / f"{view}.pdf"])
+    with pytest.raises(InputError, match="reconstruct it again"):
+        render("map_monopole", old, [tmp_path / "monopole.pdf"])
