@@ -3,6 +3,7 @@ import pytest
 
 from pecvel.catalogs.dropped import dropped_rows
 from pecvel.catalogs.merging import group_redshift, merge
+from pecvel.catalogs.schema import make_catalog
 from pecvel.errors import InputError
 
 
@@ -31,3 +32,11 @@ def test_an_outvoted_redshift_is_dropped_and_a_tie_is_refused(read):
     assert np.allclose(group_redshift(table), 5010)
     with pytest.raises(InputError, match="id A has the redshifts 5000 and 9500"):
         merge(table.isel(galaxy=[0, 1]))
+
+
+def test_unlabelled_rows_that_chain_along_one_line_of_sight_are_refused():
+    rows = make_catalog(
+        glon=1, glat=2, cz_cmb=100.0 * np.arange(10, 200), mu=np.arange(190) / 99 + 34, mu_err=0.4
+    )
+    with pytest.raises(InputError, match=r"one position|no majority"):
+        merge(rows.drop_vars("id"))

@@ -18,7 +18,7 @@ def test_it_is_still_summarised_exported_and_drawn(tmp_path):
     assert f"{float(old.H0):.2f} ± {float(old.H0_error):.2f}" in printed
     assert "min. variance, 150 Mpc/h" in printed
     write_fits(old, tmp_path / "map.fits")
-    assert (fits.getdata(tmp_path / "map.fits", "DENSITY").T == old.density.values).all()
+    assert (old.density.values == fits.getdata(tmp_path / "map.fits", "DENSITY").T).all()
     for view in ("bulk_flow", "residuals"):
         render(f"map_{view}", old, [tmp_path / f"{view}.pdf"])
     with pytest.raises(InputError, match="reconstruct it again"):

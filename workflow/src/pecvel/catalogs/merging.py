@@ -224,9 +224,12 @@ def merge(catalog: xr.Dataset) -> xr.Dataset:
 
 
 def _check_depth(catalog: xr.Dataset, offset: Array) -> None:
-    if offset.max() > _GROUP_DEPTH:
-        name = "group" if _labelled(catalog, "group")[offset.argmax()] else "id"
+    if offset.max() <= _GROUP_DEPTH:
+        return
+    worst = offset.argmax()
+    for name in (name for name in ("group", "id") if _labelled(catalog, name)[worst]):
         raise InputError(
-            f"{name} {catalog[name].values[offset.argmax()]} has a redshift {offset.max():.0f} "
+            f"{name} {catalog[name].values[worst]} has a redshift {offset.max():.0f} "
             f"km/s from its mean; correct it, or ignore the column with --column {name}="
         )
+    raise InputError("many rows of different redshifts have one position; check those columns")

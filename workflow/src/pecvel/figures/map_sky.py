@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
+from pecvel.figures.sky_axes import galactic_grid
 from pecvel.figures.style import BLUE, KMS, ORANGE, PAGE_WIDTH, RED
 
 
@@ -19,11 +20,7 @@ def draw(data: xr.Dataset) -> Figure:
     size = float(np.clip(2e4 / len(cz), 0.8, 12))
     dots = sky.scatter(lon[order], lat[order], size, cz[order], linewidths=0, rasterized=True)
     sky.plot(lon[outlier], lat[outlier], "x", color=RED, markersize=4)
-    ticks, latitudes = np.arange(-120, 121, 60), np.arange(-60, 61, 30)
-    sky.set_xticks(np.radians(ticks), [f"{-tick % 360}°" for tick in ticks])
-    sky.set_yticks(np.radians(latitudes), [f"{b}°".replace("-", "−") for b in latitudes])
-    sky.minorticks_off()
-    sky.grid(linewidth=0.3)
+    galactic_grid(sky)
     sky.set_title(f"{len(cz):,} objects in Galactic coordinates; outliers (×): {outlier.sum():,}")
     label = rf"$cz_{{\mathrm{{CMB}}}}$ {KMS}"
     figure.colorbar(dots, ax=sky, label=label, shrink=0.8)

@@ -5,6 +5,7 @@ Its gradient and Laplacian are read from the same 64 coefficients, so one scalar
 three velocities and a density. Nothing wraps: points must lie two cells inside the mesh.
 """
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,22 +63,30 @@ def refinement(coarse: Grid, fine: Grid) -> Real:
 
 def along_axes(cube: Real, x: Real, y: Real, z: Real) -> Real:
     """`cube` with one matrix applied along each axis."""
-    matrices = x, y, z
-    rows, columns = ([_span(matrix.any(axis)) for matrix in matrices] for axis in (1, 0))
+    trimmed = (_trimmed(matrix.tobytes(), matrix.dtype, len(matrix)) for matrix in (x, y, z))
+    rows, columns, matrices = zip(*trimmed, strict=True)
     part = cube[*columns]
     # Only x needs no transposition, so it is taken where the array is largest.
     growing = rows[0].stop - rows[0].start > len(part)
     for axis in (2, 1, 0) if growing else (0, 1, 2):
         lines = np.moveaxis(part, axis, 0)
-        matrix = matrices[axis][rows[axis], columns[axis]]
-        narrow = np.count_nonzero(matrix) <= _WIDEST_SPARSE * len(matrix)
-        mixed = (csr_array(matrix) if narrow else matrix) @ lines.reshape(len(lines), -1)
+        mixed = matrices[axis] @ lines.reshape(len(lines), -1)
         part = np.moveaxis(mixed.reshape(-1, *lines.shape[1:]), 0, axis)
     if part.shape == (len(x), len(y), len(z)):
         return np.ascontiguousarray(part)
     whole = np.zeros((len(x), len(y), len(z)), part.dtype)
     whole[*rows] = part
     return whole
+
+
+@lru_cache(32)
+def _trimmed(content: bytes, dtype: np.dtype, count: int) -> tuple[slice, slice, Any]:
+    """The rows and columns that a matrix uses, and that part; a solver asks in each iteration."""
+    matrix = np.frombuffer(content, dtype).reshape(count, -1)
+    rows, columns = _span(matrix.any(1)), _span(matrix.any(0))
+    part = matrix[rows, columns]
+    narrow = np.count_nonzero(part) <= _WIDEST_SPARSE * len(part)
+    return rows, columns, csr_array(part) if narrow else part
 
 
 def _span(used: Any) -> slice:

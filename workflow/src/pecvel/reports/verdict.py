@@ -101,9 +101,12 @@ def _size_finding(data: xr.Dataset, name: str, what: str, remedy: str) -> Findin
 
 def distance_findings(data: xr.Dataset, objects: int) -> list[Finding]:
     """What a map and a growth fit both say of their catalogue, which has this many `objects`."""
+    replaced = data.attrs.get("errors_replaced", 0)
+    text = f"The velocity term left nothing of {replaced} stated errors, which got a typical one."
     return [
         chi2_finding(data, objects),
         error_finding(data),
+        *[Finding(text)] * bool(replaced),
         outlier_finding(data),
         _size_finding(
             data, "zero_point_drift", "drift of the zero point with redshift", "is marginalised"

@@ -68,6 +68,7 @@ def run(
     result = result.assign_attrs(
         {f"fit_{key}": getattr(s, key) for key in ("smoothing", "cz_min", "cz_max")},
         fit_method=method,
+        errors_replaced=table.attrs.get("errors_replaced", 0),
         relation=comparisons.catalog.attrs["relation"],
         dropped=comparisons.catalog.attrs["dropped"],
         prior_fsigma8=rate * spectrum.sigma(8),

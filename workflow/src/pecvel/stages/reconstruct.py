@@ -24,6 +24,7 @@ _KEPT = (
     "columns",
     "dropped",
     "merged_rows",
+    "errors_replaced",
     "relation",
     "cz_min",
     "cz_max",

@@ -7,17 +7,18 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import xarray as xr
 from numpy.random import Generator
 
 from pecvel.catalogs.schema import column
 from pecvel.errors import InputError
-from pecvel.fields.placements import PLACEMENTS, place
+from pecvel.fields.placements import PLACEMENTS, crossover_distance, place
 from pecvel.fields.wiener.model import Model, joined
 from pecvel.fields.wiener.monopole import with_redshift_monopole
 from pecvel.fields.wiener.operators import Sightlines
 from pecvel.fields.wiener.sightlines import Weights
 from pecvel.fields.wiener.solver import Data
-from pecvel.fields.wiener.survey import Survey
+from pecvel.fields.wiener.survey import Survey, survey_depth
 from pecvel.indicators.checks import Array
 from pecvel.units import HUBBLE
 
@@ -140,6 +141,16 @@ ESTIMATORS = {
     "first-order-coupled": Estimator(first_order_coupled, needs_selection=True),
     "true": Estimator(at_true_distance, needs_truth=True),
 }
+
+
+def estimator_depth(catalog: xr.Dataset, estimator: str, sigma_v: float) -> float:
+    """How far [Mpc/h] the estimator reads the field, with room for the zero points to move."""
+    if ESTIMATORS[estimator].needs_selection or ESTIMATORS[estimator].needs_truth:
+        return 1.5 * survey_depth(catalog)
+    s, d = column(catalog, "redshift_distance"), column(catalog, "corrected_distance")
+    if estimator != "distance":
+        d = d[s < crossover_distance(sigma_v, column(catalog, "sigma_ln"))]
+    return max(1.01 * s.max(), 2 * d.max(initial=0))
 
 
 def data_model(name: str, survey: Survey, rng: Generator) -> Model:

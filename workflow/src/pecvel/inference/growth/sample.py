@@ -12,8 +12,9 @@ from pecvel.catalogs.schema import DIMENSION, column, directions, surveys_of
 from pecvel.cosmology.power import Spectrum
 from pecvel.errors import InputError
 from pecvel.fields.gravity.grid import Gravity
+from pecvel.fields.wiener.models import estimator_depth
 from pecvel.fields.wiener.prior import Prior
-from pecvel.fields.wiener.survey import Survey, survey_depth
+from pecvel.fields.wiener.survey import Survey
 from pecvel.inference.cleaning import Judged, clean
 from pecvel.inference.growth.comparison import Comparison
 from pecvel.inference.growth.methods import MARGIN, METHODS
@@ -65,43 +66,33 @@ class Comparisons:
         sane = catalog.isel({DIMENSION: ~catalog["outlier"].values})
         # Losing the galaxies beyond the grid is a redshift cut, of which P(r|d) must know.
         catalog = catalog.assign_attrs(cz_max=float(column(sane, "cz_cmb").max()))
-        radius = min(gravity.grid.attrs.get("reach", _RADIUS), 2 * _RADIUS)
-        reach, size = (
-            column(sane, "redshift_distance").max(),
-            USUAL_SIZE if drift is None else drift,
+        reach = column(sane, "redshift_distance").max()
+        self._drift = Drift(
+            len(surveys_of(catalog)[0]), reach, USUAL_SIZE if drift is None else drift
         )
-        self._drift = Drift(len(surveys_of(catalog)[0]), reach, size)
-
-        def survey(sample: xr.Dataset, sigma_v: float) -> Survey:
-            return Survey(
-                sample, Prior(power, growth_rate, radius, CELL, survey_depth(sample)), sigma_v
-            )
-
-        def judge(sample: xr.Dataset, sigma_v: float) -> Judged:
-            one = self._compared(survey(sample, sigma_v), "redshift")
-            return Judged(one.survey, one.model, one.first_fit[2])
-
-        self._placed: dict[str, Comparison] = {}
-        self.cleaned = clean(catalog, given, 0.0, judge)
+        self._theory, self._placed = (power, growth_rate), dict[str, Comparison]()
+        self.cleaned = clean(catalog, given, 0.0, self._judge)
         self.catalog = drop(catalog, {"outlier": ~self.cleaned.kept})
-        self._survey = survey(self.cleaned.catalog, self.cleaned.noise.sigma_v.value)
-        self.drift = Measured(size, np.nan)
+        self.drift = Measured(self._drift.size, np.nan)
         if drift is None:
             self.drift = self[self.method].drift_size()
             self._drift, self._placed = replace(self._drift, size=self.drift.value), {}
 
-    def _compared(self, survey: Survey, placement: str) -> Comparison:
-        return Comparison(survey, self.gravity, placement, self._drift)
+    def _compared(self, sample: xr.Dataset, sigma_v: float, placement: str) -> Comparison:
+        radius = min(self.gravity.grid.attrs.get("reach", _RADIUS), 2 * _RADIUS)
+        prior = Prior(*self._theory, radius, CELL, estimator_depth(sample, placement, sigma_v))
+        return Comparison(Survey(sample, prior, sigma_v), self.gravity, placement, self._drift)
+
+    def _judge(self, sample: xr.Dataset, sigma_v: float) -> Judged:
+        one = self._compared(sample, sigma_v, "redshift")
+        return Judged(one.survey, one.model, one.first_fit[2])
 
     def __getitem__(self, method: str) -> Comparison:
         if method not in METHODS:
             raise InputError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
-        placement, survey = METHODS[method].placement, self._survey
-        if METHODS[method].rescales and self.method != USUAL_METHOD:
-            key, survey = method, replace(survey, catalog=rescaled(survey.catalog))
-        else:
-            key = placement
-            check_suited(self.catalog, placement, "method")
-        if key not in self._placed:
-            self._placed[key] = self._compared(survey, placement)
+        placement, sample = METHODS[method].placement, self.cleaned.catalog
+        rescales = METHODS[method].rescales and self.method != USUAL_METHOD
+        if (key := method if rescales else placement) not in self._placed:
+            check_suited(sample := rescaled(sample) if rescales else sample, placement, "method")
+            self._placed[key] = self._compared(sample, self.cleaned.noise.sigma_v.value, placement)
         return self._placed[key]

@@ -12,11 +12,10 @@ from pecvel.catalogs.rescaling import clear_of_cuts
 from pecvel.catalogs.schema import DIMENSION, column, surveys_of
 from pecvel.cosmology.power import Spectrum
 from pecvel.errors import InputError
-from pecvel.fields.placements import crossover_distance
+from pecvel.fields.wiener.models import ESTIMATORS, estimator_depth
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.sightlines import DensityField
 from pecvel.fields.wiener.solver import Solution
-from pecvel.fields.wiener.survey import survey_depth
 from pecvel.indicators.checks import Array
 from pecvel.inference.cleaning import Cleaned, Judged, clean
 from pecvel.inference.noise import Given
@@ -32,7 +31,6 @@ COARSE_CELL = 16.0
 _NEAR, _FEWEST_NEAR = 60.0, 1000
 """An object's weight for σ_v falls as s⁻⁴, so it needs fine cells only within this s [Mpc/h], if
 that holds this many."""
-_ON_MEASURED_DISTANCE = ("hybrid", "redshift", "distance")
 _SCALE_MISMATCH = 0.03
 
 
@@ -94,16 +92,6 @@ def _check_count(count: int) -> None:
         )
 
 
-def _depth(catalog: xr.Dataset, estimator: str, sigma_v: float) -> float:
-    """How far [Mpc/h] the estimator reads the field, with room for the zero points to move."""
-    if estimator not in _ON_MEASURED_DISTANCE:
-        return 1.5 * survey_depth(catalog)
-    s, d = column(catalog, "redshift_distance"), column(catalog, "corrected_distance")
-    if estimator != "distance":
-        d = d[s < crossover_distance(sigma_v, column(catalog, "sigma_ln"))]
-    return max(1.01 * s.max(), 2 * d.max(initial=0))
-
-
 def _check_selection(problem: Problem, hybrid: Problem) -> None:
     """Refuse a P(r|d) under which the distance scale is not the one found at fixed redshift."""
     found, wanted = (p.posterior.mean.nuisances["zero_point"] for p in (problem, hybrid))
@@ -139,7 +127,9 @@ class _Problems:
     def __call__(
         self, sample: xr.Dataset, sigma_v: float, estimator: str, radius: float, cell: float
     ) -> Problem:
-        depth = max(_depth(sample, name, sigma_v) for name in (estimator, suited_estimator(sample)))
+        depth = max(
+            estimator_depth(sample, name, sigma_v) for name in (estimator, suited_estimator(sample))
+        )
         prior, method = Prior(*self._theory, radius, cell, depth), self._method
         scale = self.offsets, self.drift
         return Problem(
@@ -181,7 +171,7 @@ def fit(
     coarse = first = converge(replace(coarse, drift=problems.drift))
     if estimator not in (suited, "redshift"):
         first = converge(replace(coarse, estimator=estimator))
-    if estimator not in _ON_MEASURED_DISTANCE and catalog.attrs["relation"] == "inverse":
+    if ESTIMATORS[estimator].needs_selection and catalog.attrs["relation"] == "inverse":
         _check_selection(first.steady(), coarse.steady())
     problems.offsets = first.posterior.mean.nuisances["zero_point"]
     return Fit(converge(problems(*data, method.radius, method.cell)), coarse, cleaned, size)
