@@ -85,7 +85,8 @@ class Site:
         # Open MPI must be told that root, which the test cluster needs, is meant.
         as_root = dict.fromkeys(("OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"), "1")
         self.environment = {"PATH": os.defpath, "PYTHONPATH": ""} | as_root | OVER_LOOPBACK
-        options = {"env": os.environ | self.environment}
+        # Optimising mpi4py would take minutes.
+        options = {"env": os.environ | self.environment | {"CFLAGS": "-O0 -g0"}}
         succeeds(sys.executable, "-m", "venv", prefix)
         wanted = ("install", "--no-binary", "mpi4py", f"{source}[slurm]")
         subprocess.run([prefix / "bin/pip", *wanted], check=True, capture_output=True, **options)

@@ -13,7 +13,7 @@ import pecvel
 from pecvel import launch, machine, recovery
 from pecvel import resources as needs
 from pecvel.config import Config
-from pecvel.config_files import as_typed
+from pecvel.config_files import as_typed, for_snakemake
 from pecvel.errors import InputError
 from pecvel.sources import code_hash
 
@@ -27,13 +27,21 @@ def refusing():
         sys.exit(f"pecvel: {error}")
 
 
+STATE = Path(".snakemake").absolute()
+
 with refusing():
-    CONFIG_FILES = map(Path, [workflow.basedir + "/config/config.yaml", *workflow.overwrite_configfiles])
+    DEFAULTS = for_snakemake(Path(workflow.basedir, "config/config.yaml"), STATE)
+
+
+configfile: str(DEFAULTS)
+
+
+with refusing():
+    CONFIG_FILES = map(Path, [DEFAULTS, *workflow.overwrite_configfiles])
     SETTINGS = Config.parse(as_typed(config, CONFIG_FILES, workflow.config_settings.config_args))
     SETTINGS.check_inputs()
 
 RUN = f"results/{SETTINGS.run}"
-STATE = Path(".snakemake").absolute()
 IN_CONDA = any(m.name == "CONDA" for m in workflow.deployment_settings.deployment_method)
 
 if workflow.is_main_process:

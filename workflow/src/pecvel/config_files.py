@@ -1,5 +1,6 @@
 """Settings as a user typed them, in files or after --config. YAML alone would change some."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -18,7 +19,7 @@ _LARGEST = 2**20
 """Bytes of a settings file, and values in it once its aliases are expanded."""
 
 
-def text_of(path: Path) -> str:
+def _text_of(path: Path) -> str:
     """The text of a settings file in UTF-8, UTF-16 or Windows-1252."""
     from pecvel.tables.text import decode
 
@@ -69,7 +70,7 @@ def _parse(text: str) -> Any:
 def read_file(path: Path) -> dict[str, Any]:
     """The contents of a YAML file of settings, not yet validated."""
     try:
-        values = _parse(text_of(path))
+        values = _parse(_text_of(path))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
@@ -77,6 +78,19 @@ def read_file(path: Path) -> dict[str, Any]:
     if not isinstance(values, dict):
         raise InputError(f"{path} must hold 'key: value' lines")
     return values
+
+
+def for_snakemake(path: Path, state: Path) -> Path:
+    """A checked settings file, or a copy of it in Snakemake's `state` folder if it is not UTF-8."""
+    read_file(path)
+    if (content := _text_of(path).encode()) == path.read_bytes():
+        return path
+    from pecvel.storage import atomic
+
+    copy = state / "pecvel" / hashlib.sha256(content).hexdigest()[:16] / path.name
+    with atomic(copy) as partial:
+        partial.write_bytes(content)
+    return copy
 
 
 def as_typed(

@@ -1,6 +1,5 @@
 """`pecvel run` and `pecvel config`, and the hidden commands that rules call."""
 
-import hashlib
 import importlib
 import json
 import os
@@ -50,7 +49,7 @@ def _values(arguments: list[str], *options: str) -> Iterator[tuple[int, str]]:
 
 def _checked(arguments: list[str]) -> list[str]:
     """`arguments`, past what Snakemake would answer with a traceback before it reads our rules."""
-    from pecvel.config_files import read_file, text_of
+    from pecvel.config_files import for_snakemake
 
     folder = Path(next((word for _, word in _values(arguments, "-d", "--directory")), "."))
     state = folder.absolute() / ".snakemake"
@@ -59,14 +58,7 @@ def _checked(arguments: list[str]) -> list[str]:
     for place, word in _values(arguments, "--configfile", "--configfiles"):
         if not (path := Path(word)).is_file():
             raise InputError(f"there is no settings file {word}; targets go before --configfile")
-        read_file(path)
-        if (content := text_of(path).encode()) != path.read_bytes():
-            from pecvel.storage import atomic
-
-            # Snakemake reads UTF-8 alone.
-            copy = state / "pecvel" / hashlib.sha256(content).hexdigest()[:16] / path.name
-            with atomic(copy) as partial:
-                partial.write_bytes(content)
+        if (copy := for_snakemake(path, state)) != path:
             checked[place] = arguments[place].removesuffix(word) + str(copy)
     return checked
 
