@@ -31,6 +31,7 @@ SlurmUser={user}
 AuthInfo=socket={folder}/munge
 StateSaveLocation={folder}
 SlurmdSpoolDir={folder}/%n
+TmpFS={folder}/%n
 SlurmctldPidFile={folder}/controller.pid
 SlurmdPidFile={folder}/%n.pid
 JobCompType=jobcomp/filetxt

@@ -12,7 +12,7 @@ import pytest
 
 import slurm
 from project import SMALL, Project, copy_source, differences
-from support import command, succeeds
+from support import command, refusal, succeeds
 
 SETTINGS = SMALL | {"run": "site"}
 TARGET = "simulation"
@@ -127,6 +127,8 @@ def test_open_mpi_on_one_machine(source, reference, site, tmp_path):
     small = ("simulate", "--particles", 64, "--box", 200, "--out", "a.nc")
     ranks = min(psutil.cpu_count() + 1, 16)
     succeeds(site.pecvel, *small, "--steps", 1, "--ranks", ranks, **options)
+    launched = (shutil.which("mpiexec.openmpi"), "--oversubscribe", "-n", 2, site.pecvel, *small)
+    assert "MPI sees 2" in refusal(*launched, "--ranks", 3, **options)
 
     endless = [site.pecvel, *map(str, (*small, "--steps", 9999, "--ranks", 2))]
     with psutil.Popen(endless, **options) as process:

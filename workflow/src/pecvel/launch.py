@@ -95,7 +95,8 @@ def _mpiexec() -> str:
     found = shutil.which("mpiexec", path=Path(sys.executable).parent) or shutil.which("mpiexec")
     if found is None:
         raise InputError("mpiexec was not found; load an MPI, or install pecvel's 'mpich' extra")
-    return found
+    # Open MPI looks for its files above the folder given, and /bin is often a link to /usr/bin.
+    return str(Path(found).parent.resolve() / "mpiexec")
 
 
 def relaunch(ranks: int, launcher: str | None = None) -> int:
