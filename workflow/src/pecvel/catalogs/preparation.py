@@ -161,19 +161,13 @@ def fit_h(catalog: xr.Dataset) -> float:
     return catalog.attrs["h"] * _median_ratio(s[flow], d[flow], sigma[flow])
 
 
-def hubble_residuals(catalog: xr.Dataset) -> tuple[Array, Array, Array]:
-    """Each object's ln(s/d) about its survey's median, and its size per unit ln d and per km/s.
-
-    The logarithm is softened to an inverse hyperbolic sine, which turns linear where velocities
-    outweigh distances, so s may be tiny or negative.
-    """
+def aligned_distance(catalog: xr.Dataset) -> Array:
+    """Each d [Mpc/h], scaled so that its own survey follows the Hubble flow in the median."""
     s, d, sigma = _hubble_data(catalog)
     d = d.copy()
     for own, flow in _large_surveys(catalog):
         d[own] *= _median_ratio(s[flow], d[flow], sigma[flow])
-    soft = 2 * _SCATTER
-    residual = np.arcsinh(s / soft) - np.arcsinh(d / soft)
-    return residual, d / np.hypot(d, soft), 1 / HUBBLE / np.hypot(np.minimum(s, d), soft)
+    return d
 
 
 def _large_surveys(catalog: xr.Dataset) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -186,12 +180,15 @@ def _large_surveys(catalog: xr.Dataset) -> Iterator[tuple[np.ndarray, np.ndarray
 
 
 def outliers(catalog: xr.Dataset) -> np.ndarray:
-    """Whether each object's `hubble_residuals` exceed `OUTLIER_SIGMAS` times their error.
+    """Whether each object's Hubble residual ln(s/d) exceeds `OUTLIER_SIGMAS` times its error.
 
-    The error includes `GENEROUS_DISPERSION`, and is raised for a survey that understates it.
+    The error includes `GENEROUS_DISPERSION`, and is raised for a survey that understates it. The
+    logarithm is softened to an inverse hyperbolic sine, which turns linear where velocities
+    outweigh distances, so s may be tiny or negative.
     """
-    residual, per_log, per_speed = hubble_residuals(catalog)
-    error, motion = per_log * column(catalog, "sigma_ln"), per_speed * GENEROUS_DISPERSION
+    (s, _, sigma), d, soft = _hubble_data(catalog), aligned_distance(catalog), 2 * _SCATTER
+    residual = np.arcsinh(s / soft) - np.arcsinh(d / soft)
+    error, motion = sigma * d / np.hypot(d, soft), _SCATTER / np.hypot(np.minimum(s, d), soft)
     for own, flow in _large_surveys(catalog):
         telling = flow & (error / motion >= np.median((error / motion)[flow]))
         error[own] *= max(1, np.median(abs(residual / error)[telling]) / ndtri(0.75))

@@ -8,9 +8,10 @@ import xarray as xr
 from scipy.sparse import diags_array, eye_array
 from scipy.special import exprel
 
-from pecvel.catalogs.preparation import hubble_residuals, suited_estimator
+from pecvel.catalogs.preparation import aligned_distance, suited_estimator
 from pecvel.catalogs.rescaling import rescaled
 from pecvel.catalogs.schema import DIMENSION, column, surveys_of, variable
+from pecvel.cosmology.distances import velocity_response
 from pecvel.errors import unconverged
 from pecvel.fields.wiener.model import Model
 from pecvel.fields.wiener.survey import Survey
@@ -85,10 +86,25 @@ def _scatter(judged: Judged, noise: Noise) -> Scatter:
     survey, model, residual, unknown = judged
     index = survey.catalog["survey_index"].values
     stated = np.sqrt(model.distance_variance) / noise.error_scale[0][index]
-    # A neighbour's datum is s − d, which is ln(s/d) times the logarithmic mean of the two.
-    s = np.maximum(column(survey.catalog, "redshift_distance"), 1)
-    reach = s * exprel(np.log(model.leverage / s))
-    return Scatter(residual, stated, survey.response, -reach, index, unknown)
+    per_log = _per_log(column(survey.catalog, "redshift_distance"), model.leverage)
+    return Scatter(residual, stated, survey.response, per_log, index, unknown)
+
+
+def _about_hubble_flow(catalog: xr.Dataset, flow_variance: float) -> Scatter:
+    """As `_scatter` of the hybrid data, but with no prediction, and so for any distance at all."""
+    s, d = column(catalog, "redshift_distance"), aligned_distance(catalog)
+    scale = np.where(s > LOCAL, s, d)
+    residual = np.where(s > LOCAL, s * np.log(scale / d), s - d)
+    response = velocity_response(column(catalog, "cz_cmb"), catalog.attrs["omega_m"])
+    error, index = scale * column(catalog, "sigma_ln"), catalog["survey_index"].values
+    unknown = flow_variance * response**2
+    return Scatter(residual, error, response, _per_log(s, scale), index, unknown)
+
+
+def _per_log(s: Array, scale: Array) -> Array:
+    """A neighbour's datum is s − d, which is ln(s/d) times the logarithmic mean of the two."""
+    s = np.maximum(s, 1)
+    return -s * exprel(np.log(scale / s))
 
 
 def _refitted(scatter: Scatter, noise: Noise, given: Given, neighbour: np.ndarray) -> _State:
@@ -130,9 +146,7 @@ def clean(
     catalog, sane = catalog.assign(survey_index=(DIMENSION, index)), ~catalog["outlier"].values
     # At a fixed measured distance, clustering would pass for less scatter.
     fair = catalog if suited_estimator(catalog) == "hybrid" else rescaled(catalog)
-    residual, per_log, per_speed = hubble_residuals(fair)
-    error, neighbour = per_log * column(fair, "sigma_ln"), _neighbours(fair, given)
-    scatter = Scatter(residual, error, per_speed, -per_log, index, flow_variance * per_speed**2)
+    scatter, neighbour = _about_hubble_flow(fair, flow_variance), _neighbours(fair, given)
     state = _refitted(scatter, Noise.usual(len(names)), given, neighbour)
     earlier = []
     for _ in range(_MOST_ROUNDS):
