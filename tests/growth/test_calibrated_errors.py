@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import spirals
 from pecvel.catalogs.preparation import prepare
+from pecvel.inference.calibration.fit import _significant
 from pecvel.inference.calibration.relations import Relation
 from pecvel.inference.likelihood import jacobian
 from spirals import H, calibrated
@@ -33,6 +34,13 @@ def test_a_curve_is_found_and_loses_no_galaxy(curved, linear_power):
     assert table["cz_cmb"].min() < 0
     assert found.sizes["galaxy"] == table.sizes["galaxy"]
     assert "curvature" not in calibrated(table, linear_power, curvature=False, cz_max=5000)
+
+
+def test_a_sharp_kink_counts_as_a_curve_and_a_prior_does_not():
+    # Curvature and bend; the bend's prior has a width of 0.4.
+    kink, loose = np.array([0, 1, 0.7, 0.2]), np.diag([1, 1, 0.35**2, 0.03**2])
+    assert _significant(kink, loose)
+    assert not _significant(np.array([0, 1, 0.98, 0.8]), np.diag([1, 1, 0.35**2, 0.4**2]))
 
 
 def test_errors_follow_the_scatter(curved):

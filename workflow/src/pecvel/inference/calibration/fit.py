@@ -59,8 +59,17 @@ class Calibration(NamedTuple):
     @property
     def shows_curvature(self) -> bool:
         """Whether it differs from 0 beyond doubt."""
-        error = np.sqrt(self.covariance[_CURVATURE, _CURVATURE])
-        return bool(abs(self.model.relation.curvature) > CURVED * error)
+        return _significant(np.hstack(self.model.relation), self.covariance)
+
+
+def _significant(coefficients: Array, covariance: Array) -> bool:
+    """Whether the data alone exclude a straight line.
+
+    A sharper curve that ends sooner fits about as well, so curvature and bend are tested together.
+    """
+    curve = coefficients[_CURVE]
+    precision = np.linalg.inv(covariance[_CURVE, _CURVE]) - np.diag([0, _BEND[1] ** -2])
+    return bool(curve @ precision @ curve > CURVED**2)
 
 
 class _Parameters:
@@ -140,7 +149,7 @@ def fit_independent(
         best, covariance = peak.best, peak.covariance
         inlier = inliers(best)
         if curvature is None and not again:
-            width[_CURVE] *= abs(best[_CURVATURE]) > CURVED * np.sqrt(covariance[2, 2])
+            width[_CURVE] *= _significant(best, covariance)
     if not abs(best[1]) > 5 * np.sqrt(covariance[1, 1]):
         raise InputError(NO_RELATION)
     errors = np.where(width > 0, _errors(peak, sample), np.nan)
