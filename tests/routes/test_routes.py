@@ -9,7 +9,7 @@ import pytest
 import xarray as xr
 
 import slurm
-from project import Project, copy_source, differences
+from project import Project, differences
 from support import BIN, OBEDIENT
 
 QUICK = {"run": "quick", "ranks": 2}
@@ -26,11 +26,6 @@ def shell(*line, **options):
 
 def program(name):
     return shutil.which(name) or pytest.skip(f"{name} is not on PATH")
-
-
-@pytest.fixture(scope="module")
-def source(tmp_path_factory):
-    return copy_source(tmp_path_factory.mktemp("routes") / "source")
 
 
 @pytest.fixture(scope="module")

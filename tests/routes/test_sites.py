@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 import slurm
-from project import SMALL, Project, copy_source, differences
+from project import SMALL, Project, differences
 from support import command, refusal, succeeds
 
 SETTINGS = SMALL | {"run": "site"}
@@ -28,11 +28,6 @@ OVER_LOOPBACK = {
     "FI_PROVIDER": "tcp",
     "FI_TCP_IFACE": "lo",
 }
-
-
-@pytest.fixture(scope="module")
-def source(tmp_path_factory):
-    return copy_source(tmp_path_factory.mktemp("sites") / "source")
 
 
 @pytest.fixture(scope="module")
