@@ -77,3 +77,34 @@ def test_a_read_only_folder_is_refused(tmp_path, name):
     message = refusal(*OBEDIENT, BIN / "pecvel", "run", "linear_power", cwd=tmp_path)
     assert "cannot write in" in message
     assert "Permission denied" in message
+
+
+def test_every_kind_of_file_that_a_user_gives_is_followed(tiny):
+    names = [
+        "a.dat",
+        "ReadMe",
+        "b.csv",
+        "c.csv",
+        "d.csv",
+        "e.csv",
+        "f.nc",
+        "g.nc",
+        "h.fits",
+        "i.fits",
+    ]
+    for name in names:
+        (tiny.work / name).write_text(name)
+    maps = {"survey_mask": "h.fits", "survey_depth": "i.fits"}
+    distances = {"distances": {"path": "b.csv"}}
+    settings = {
+        "catalogs": {"a": {"path": "a.dat", "estimator": "modified", "density_grid": "f.nc"}},
+        "calibrations": {"d": {"table": {"path": "d.csv"}}},
+        "planes": {"e": {"path": "e.csv"}},
+        "comparisons": {
+            "survey": distances | {"redshift_survey": {"path": "c.csv"}} | maps,
+            "grid": distances | {"density_grid": {"path": "g.nc"}},
+        },
+    }
+    tiny.plan("catalogs", "calibrations", "growth", **settings)
+    records = "".join(path.read_text() for path in tiny.work.glob(".snakemake/contents/*"))
+    assert [n for n in names if hashlib.sha256(n.encode()).hexdigest() not in records] == []
