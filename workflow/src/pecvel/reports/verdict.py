@@ -79,7 +79,7 @@ def outlier_finding(data: xr.Dataset) -> Finding:
         return Finding(f"The share of outliers was given as {share:.1%}.")
     if share < 2 * error:
         return Finding(f"No outlier population is detected: it is under {share + 2 * error:.1%}.")
-    text = f"Outliers are {100 * share:.1f} ± {error:.1%} of the objects, and carry no weight."
+    text = f"Outliers are {100 * share:.1f} ± {error:.1%} of the objects, and are weighted down."
     return Finding(text, "too many are outliers" * (share - 2 * error > _MANY_OUTLIERS))
 
 
