@@ -23,12 +23,12 @@ def mean_map(name, power, **options):
 
 def test_cf3_matches_the_dense_reference(linear_power):
     options = {"cz_min": 1000, "cz_max": 16000, "sigma_v": 250, "axes": "galactic"}
-    options["zero_point_drift"] = 0
+    options |= {"zero_point_drift": 0, "error_scale": 1, "outlier_share": 0}
     found = mean_map("cf3/CF3_group_catalog.dat", linear_power, estimator="redshift", **options)
-    flow = [(78, -364, 108), (84, -270, 87), (67, -242, 74), (91, -229, 62)]
-    assert np.abs(found.bulk_flow.sel(radius=[25, 50, 100, 150]) - flow).max() < 15
+    flow = [(79, -363, 107), (85, -268, 85), (68, -238, 70), (91, -225, 56)]
+    assert np.abs(found.bulk_flow.sel(radius=[25, 50, 100, 150]) - flow).max() < 4
     assert np.abs(found.velocity.sel(x=0, y=0, z=0) - [44, -448, 128]).max() < 15
-    assert abs(found.H0 - 75.55) < 0.2
+    assert abs(found.H0 - 75.54) < 0.05
 
 
 def test_cf4_gives_its_h0_and_the_known_attractors(linear_power):
