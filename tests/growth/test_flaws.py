@@ -54,6 +54,14 @@ def test_a_drift_is_marginalised(table, fitted, clean):
     assert found.zero_point_drift > 2 * clean.zero_point_drift
 
 
+def test_each_survey_has_its_own_zero_point(table, fitted, clean):
+    other = np.arange(table.sizes["galaxy"]) % 3 == 0
+    found = fitted(table.assign(mu=table.mu - 0.5 * other, survey=("galaxy", 1 * other)))
+    assert_agree(found, clean, "fsigma8")
+    assert found.sample_H0[1] / found.sample_H0[0] == pytest.approx(10**0.1, rel=0.05)
+    assert "zero points disagree" in found.verdict
+
+
 def test_corrected_distances_give_the_growth_rate_of_raw_ones(surveys, table, fitted, clean):
     mock = prepare(surveys[0], 0.3111, None, None)
     counts, edges = np.histogram(mock.true_distance, 25, (0, 150))

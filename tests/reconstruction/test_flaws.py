@@ -7,6 +7,7 @@ from scipy.stats import chi2
 from pecvel.catalogs.schema import directions, make_catalog
 from pecvel.cosmology.distances import comoving_distance
 from pecvel.cosmology.frames import even_directions, sky_angles
+from pecvel.errors import InputError
 from pecvel.figures.render import render
 from pecvel.reports.map_summary import summary
 from sky import FLAWS, H0, C, gaussian_survey, selected_survey, solar_doppler, solve, spoilt
@@ -146,6 +147,32 @@ def test_the_estimator_suits_the_distances(relation, estimator):
     assert found.error_scale == pytest.approx(1, abs=0.08)
     assert found.bulk_flow.sel(radius=40).values == pytest.approx(field.bulk_flow(40)[0], abs=100)
     assert pytest.approx(float(found.H0), rel=0.05) != solve(table, **FAST, **PLAIN).H0
+
+
+def test_a_cut_that_a_corrected_table_does_not_record_is_found():
+    table = selected_survey(3000, 1, "corrected")[0]
+    told = solve(table, relation="corrected", cz_max=7000, **FAST)
+    found = solve(table.isel(galaxy=table.cz_cmb < 7000), relation="corrected", **FAST)
+    assert abs(found.H0 - told.H0) < 0.2 * told.H0_error
+    with pytest.raises(InputError, match="too thin a shell"):
+        solve(table, relation="corrected", cz_min=4000, cz_max=7000, **FAST)
+
+
+def test_a_table_with_no_near_objects_keeps_its_errors():
+    found = solve(gaussian_survey(6000, seed=3, mu_err=0.5)[0], cz_min=5000, cz_max=10_000, **FAST)
+    assert found.error_scale == pytest.approx(1, abs=0.06)
+    assert found.outlier_share < 0.02
+    assert abs(found.H0 - H0) < 2 * found.H0_error
+
+
+def test_a_small_survey_on_another_scale_is_kept_and_reported():
+    table = gaussian_survey(300, seed=2, mu_err=0.12)[0]
+    other = np.arange(300) < 8
+    found = solve(table.assign(mu=table.mu - 0.9 * other, survey=("galaxy", 1 * other)), **FAST)
+    assert not found.outlier.any()
+    assert found.sample_H0[1] / found.sample_H0[0] == pytest.approx(10**0.18, rel=0.1)
+    assert "zero points disagree" in found.verdict
+    assert abs(found.H0 - H0) < 2 * found.H0_error
 
 
 def at_rest(direction, z):

@@ -28,6 +28,14 @@ def map_need(settings: reconstruction.Settings) -> resources.Need:
     return resources.mesh_need(map_size(settings), held=100, stored=8)
 
 
+def feasible(options: Mapping[str, Any]) -> reconstruction.Settings:
+    """The settings that `options` give, if they are valid and their map fits in memory."""
+    settings = reconstruction.Settings.parse(options)
+    job = f"a map of radius {settings.radius:g} with a cell of {settings.cell:g} Mpc/h"
+    resources.require_memory(map_need(settings).memory, job)
+    return settings
+
+
 def reconstruct(
     catalog: str | os.PathLike[str] | xr.Dataset,
     *,
@@ -45,11 +53,9 @@ def reconstruct(
     name.
     """
     reading = {key: options.pop(key) for key in options.keys() & _READING}
-    settings = reconstruction.Settings.parse(options)
+    settings = feasible(options)
     if seed < 0:
         raise InputError(f"the seed must not be negative, and is {seed}")
-    job = f"a map of radius {settings.radius:g} with a cell of {settings.cell:g} Mpc/h"
-    resources.require_memory(map_need(settings).memory, job)
     table = read(catalog, preset, columns, **reading)
     grids = [grid_gravity(density_grid)] if density_grid else []
     return reconstruction.run(settings, table, power_of(cosmology), *grids, seed=seed)

@@ -26,8 +26,8 @@ GENEROUS_DISPERSION = 500.0
 
 _SCATTER = GENEROUS_DISPERSION / HUBBLE
 _DISTANCES = ("distance", "corrected_distance")
-_SURVEY_SAMPLE = 10
-"""The fewest objects from which a survey's own zero point is taken in looking for outliers."""
+_FOR_ZERO_POINT, _FOR_SCATTER = 3, 10
+"""The fewest objects from which a survey's own are taken in looking for outliers."""
 
 
 def prepare(
@@ -165,17 +165,17 @@ def aligned_distance(catalog: xr.Dataset) -> Array:
     """Each d [Mpc/h], scaled so that its own survey follows the Hubble flow in the median."""
     s, d, sigma = _hubble_data(catalog)
     d = d.copy()
-    for own, flow in _large_surveys(catalog):
+    for own, flow in _surveys_with(_FOR_ZERO_POINT, catalog):
         d[own] *= _median_ratio(s[flow], d[flow], sigma[flow])
     return d
 
 
-def _large_surveys(catalog: xr.Dataset) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The rows of each survey that has enough in the Hubble flow, and those that are in it."""
+def _surveys_with(fewest: int, catalog: xr.Dataset) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The rows of each survey with `fewest` or more in the Hubble flow, and those in it."""
     names, survey = surveys_of(catalog)
     receding = column(catalog, "redshift_distance") > _SCATTER
     for own in (survey == index for index in range(len(names))):
-        if np.sum(own & receding) >= _SURVEY_SAMPLE:
+        if np.sum(own & receding) >= fewest:
             yield own, own & receding
 
 
@@ -189,7 +189,7 @@ def outliers(catalog: xr.Dataset) -> np.ndarray:
     (s, _, sigma), d, soft = _hubble_data(catalog), aligned_distance(catalog), 2 * _SCATTER
     residual = np.arcsinh(s / soft) - np.arcsinh(d / soft)
     error, motion = sigma * d / np.hypot(d, soft), _SCATTER / np.hypot(np.minimum(s, d), soft)
-    for own, flow in _large_surveys(catalog):
+    for own, flow in _surveys_with(_FOR_SCATTER, catalog):
         telling = flow & (error / motion >= np.median((error / motion)[flow]))
         error[own] *= max(1, np.median(abs(residual / error)[telling]) / ndtri(0.75))
     return abs(residual) > OUTLIER_SIGMAS * np.hypot(error, motion)

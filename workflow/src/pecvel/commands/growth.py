@@ -50,8 +50,8 @@ def _gravity(survey: Path | None, grid: Path | None, options: Options, cosmology
 @click.option("--cz-max", type=float, help="Highest CMB-frame redshift [km/s]; 16000.")
 @click.option(
     "--method",
-    help="redshift-space, marginalised, redshift, hybrid, distance or mean-distance; by default "
-    "what suits the relation.",
+    help="redshift-space, marginalised, redshift, hybrid, distance, mean-distance or rescaled; by "
+    "default what suits the relation.",
 )
 @distance_options
 @click.option("--scan/--no-scan", default=None, help="Repeat over methods, smoothings and cuts.")

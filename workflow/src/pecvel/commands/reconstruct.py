@@ -48,7 +48,7 @@ from pecvel.commands.reading import READING, reading_of, reading_options, table_
     "mv_radii",
     type=float,
     multiple=True,
-    help="Of a minimum-variance flow [Mpc/h]; repeatable; 50, 100 and 150.",
+    help="Of a minimum-variance flow [Mpc/h]; repeatable; 50, 100 and 150. Needs realisations.",
 )
 @click.option("--folds", type=int, help="Cross-validation folds; 5, or 0 without realisations.")
 @click.option("--seed", type=int, help="Seed of the realisations and folds; 1.")
@@ -66,15 +66,18 @@ def reconstruct(
 ) -> None:
     """Make a velocity map, with its bulk flow and H0, from a table of distances."""
     from pecvel import storage
+    from pecvel.reconstruct import feasible
     from pecvel.reconstruct import reconstruct as solve
     from pecvel.reports.map_summary import summary
-    from pecvel.stages.reconstruct import FIGURES
+    from pecvel.stages.reconstruct import FIGURES, Settings
 
     drawn = figure_files(figures, FIGURES)
     inputs = [catalog, configfile, options["density_grid"]]
     check_outputs(inputs, [out, fits, *chain(*drawn.values())])
     given = configured(configfile) | given_of(options)
-    with table_of(catalog, reading_of(given)) as table:
+    reading = reading_of(given)
+    feasible({key: given[key] for key in given.keys() & Settings.model_fields})
+    with table_of(catalog, reading) as table:
         result = solve(table, **given)
     storage.write(result, out)
     click.echo(summary(result))

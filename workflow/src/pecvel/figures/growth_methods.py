@@ -10,7 +10,7 @@ _NAMES = {
     "redshift": "redshift (Appendix C)",
     "marginalised": "marginalised distance",
     "redshift-space": "redshift-space prediction",
-    "rescaled": "the same, on rescaled distances",
+    "rescaled": "rescaled distances",
 }
 
 

@@ -6,6 +6,7 @@ from scipy.special import chdtrc
 
 from pecvel.catalogs.schema import directions
 from pecvel.indicators.checks import Array
+from pecvel.inference.calibration.scale import hubble_scale
 from pecvel.inference.cleaning import Cleaned
 from pecvel.inference.measures import with_error
 from pecvel.inference.noise_results import noise_variables, sky_coverage
@@ -13,6 +14,9 @@ from pecvel.inference.widths import Measured
 from pecvel.storage import described
 
 Variables = dict[str, xr.Variable]
+
+_DISAGREE = 0.003
+"""A chance so small that zero points are taken to differ."""
 
 
 def catalog_variables(cleaned: Cleaned, drift: Measured, chi2: float) -> Variables:
@@ -29,6 +33,28 @@ def catalog_variables(cleaned: Cleaned, drift: Measured, chi2: float) -> Variabl
     if local:
         found |= with_error("sigma_v_local", (), local.sigma_v, "km/s", "sigma_v of our neighbours")
     return found
+
+
+def hubble_variables(offsets: Array, covariance: Array, catalog: xr.Dataset) -> Variables:
+    """H0 overall and by survey, from the surveys' `offsets` in ln d and their `covariance`.
+
+    Where the surveys disagree, their scatter is added to the overall error.
+    """
+    share = 1 / np.diag(covariance) / np.sum(1 / np.diag(covariance))
+    mean, unit = share @ offsets, "km/s/Mpc"
+    # The flow moves all surveys alike, so only their differences tell whether they agree.
+    apart, degrees = np.diff(np.eye(len(offsets)), axis=0), max(len(offsets) - 1, 1)
+    chi2 = offsets @ apart.T @ np.linalg.solve(apart @ covariance @ apart.T, apart @ offsets)
+    agree = chdtrc(degrees, chi2) > _DISAGREE
+    scale, own = hubble_scale(catalog.attrs), np.sqrt(np.diag(covariance))
+    each = scale * np.exp(-offsets)[:, None] * np.c_[np.ones(len(own)), own]
+    error = np.sqrt(share @ covariance @ share + (not agree) * share @ (offsets - mean) ** 2)
+    overall = scale * np.exp(-mean) * np.array([1, error])
+    return {
+        **with_error("H0", (), overall, unit, "Hubble constant on the catalogue's distance scale"),
+        **with_error("sample_H0", ["sample"], each, unit, "H0 of each survey"),
+        "samples_agree": described((), agree, "1", "whether the surveys' zero points do"),
+    }
 
 
 def sky_offset(size: Measured) -> Variables:

@@ -5,10 +5,12 @@ import xarray as xr
 
 from pecvel.catalogs.dropped import dropped_rows
 from pecvel.cosmology.frames import sky_angles, supergalactic_rotation
-from pecvel.reports.map_verdict import RECOVERED
 from pecvel.reports.verdict import printable, speed_text, verdict_lines
+from pecvel.units import RECOVERED
 
 _RADII = (25, 50, 100, 150)
+_UNKNOWN_SCALE = 0.2
+"""A relative error of a zero point that is mostly its prior's."""
 
 
 def _measured(value: xr.DataArray, error: xr.DataArray, digits: int) -> str:
@@ -70,12 +72,14 @@ def _calibration(data: xr.Dataset) -> list[str]:
         for name in data["sample"].values if data.sizes["sample"] > 1 else ():
             own = data.sel(sample=name)
             hubble = _measured(own["sample_H0"], own["sample_H0_error"], 2)
-            lines.append(f"          {hubble} {printable(name)}")
+            known = own["sample_H0_error"] < _UNKNOWN_SCALE * own["sample_H0"]
+            lines.append(f"          {hubble if known else 'not measured:'} {printable(name)}")
     lines.append(f"σ_v       {speed_text(data)}")
     lines.append(f"χ²        {float(data['chi2_per_object']):.3f} per object")
     if "cv_chi2" in data:
         chi2, null, slope = (float(data[f"cv_{key}"]) for key in ("chi2", "chi2_no_flow", "slope"))
-        lines.append(f"held out  χ² {chi2:.4f}, against {null:.4f} with no flow; slope {slope:.2f}")
+        amplitude = f"{slope:.2f}" if data.get("cv_slope_error", 0) < 1 else "not measured"
+        lines.append(f"held out  χ² {chi2:.4f}, against {null:.4f} with no flow; slope {amplitude}")
     return lines
 
 

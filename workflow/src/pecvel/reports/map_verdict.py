@@ -4,9 +4,8 @@ import numpy as np
 import xarray as xr
 
 from pecvel.reports.verdict import Finding, distance_findings, flow_finding, verdict
+from pecvel.units import RECOVERED
 
-RECOVERED = 0.1
-"""The least share of a bulk flow's variance that the data must recover to have measured it."""
 _MONOPOLE_SIGMAS = 4.0
 """A map has several independent shells, so one of them may stray further than that."""
 

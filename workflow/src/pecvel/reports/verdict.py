@@ -17,6 +17,8 @@ SIGNIFICANT = 3.0
 _UNLIKELY = 0.003
 """A chance that is as small as that."""
 _NOTABLE_SCALE = 0.1
+_UNCHECKED = 0.25
+"""A relative error that leaves room for errors wrong by a factor of 2."""
 _MANY_OUTLIERS = 0.2
 """Beyond this share, they are a second population and no longer a blemish."""
 _LARGEST_SIZE = 0.05
@@ -59,7 +61,10 @@ def error_finding(data: xr.Dataset) -> Finding:
         abs(np.log(scale)) > np.maximum(SIGNIFICANT * error / scale, _NOTABLE_SCALE)
     )
     if not wrong.size:
-        factor = plus_minus(float(data["error_scale"]), float(data["error_scale_error"]))
+        overall, doubt = float(data["error_scale"]), float(data["error_scale_error"])
+        factor = plus_minus(overall, doubt)
+        if doubt > _UNCHECKED * overall:
+            return Finding(f"These objects can hardly check their errors; the factor is {factor}.")
         return Finding(f"The stated errors are about right: the fit multiplies them by {factor}.")
     named = [
         plus_minus(scale[i], error[i])
@@ -78,7 +83,7 @@ def outlier_finding(data: xr.Dataset) -> Finding:
     if np.isnan(error):
         return Finding(f"The share of outliers was given as {share:.1%}.")
     if share < 2 * error:
-        return Finding(f"No outlier population is detected: it is under {share + 2 * error:.1%}.")
+        return Finding("No population of outliers is detected.")
     text = f"Outliers are {100 * share:.1f} ± {error:.1%} of the objects, and are weighted down."
     return Finding(text, "too many are outliers" * (share - 2 * error > _MANY_OUTLIERS))
 
@@ -99,6 +104,13 @@ def _size_finding(data: xr.Dataset, name: str, what: str, remedy: str) -> Findin
     return Finding(text, fault * (size - 2 * error > _LARGEST_SIZE))
 
 
+def _zero_point_findings(data: xr.Dataset) -> list[Finding]:
+    if data["samples_agree"] or np.isnan(data["H0"]):
+        return []
+    text = "Each has its own, and the error of the overall H0 includes their scatter."
+    return [Finding(f"The surveys' zero points disagree. {text}")]
+
+
 def distance_findings(data: xr.Dataset, objects: int) -> list[Finding]:
     """What a map and a growth fit both say of their catalogue, which has this many `objects`."""
     replaced = data.attrs.get("errors_replaced", 0)
@@ -107,6 +119,7 @@ def distance_findings(data: xr.Dataset, objects: int) -> list[Finding]:
         chi2_finding(data, objects),
         error_finding(data),
         *[Finding(text)] * bool(replaced),
+        *_zero_point_findings(data),
         outlier_finding(data),
         _size_finding(
             data, "zero_point_drift", "drift of the zero point with redshift", "is marginalised"
@@ -139,7 +152,8 @@ def speed_text(data: xr.Dataset) -> str:
         return f"not measured by these objects; {speed:.0f} km/s is assumed"
     text = f"{speed:.0f} ± {error:.0f} km/s, fitted"
     if "sigma_v_local" in data:
-        text += f"; {float(data['sigma_v_local']):.0f} km/s for our nearest neighbours"
+        local = (float(data[f"sigma_v_local{key}"]) for key in ("", "_error"))
+        text += "; {:.0f} ± {:.0f} for our nearest neighbours".format(*local)
     return text
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.polynomial import Polynomial
 from scipy.optimize import root_scalar
 
-from pecvel.catalogs.schema import column, surveys_of
+from pecvel.catalogs.schema import column
 from pecvel.errors import InputError
 from pecvel.fields.gravity.grid import Gravity
 from pecvel.fields.wiener.models import data_model
@@ -26,6 +26,7 @@ from pecvel.inference.growth.residuals import Residuals
 from pecvel.inference.widths import Measured
 from pecvel.inference.zero_points import (
     ROUGH,
+    ZERO_POINT_WIDTH,
     Drift,
     Sized,
     calibration_templates,
@@ -83,9 +84,8 @@ class Comparison:
         variance = np.where(self.inside, model.distance_variance + survey.motion_variance, 1e12)
         drifts = {"drift": Nuisance(drift.templates(model, survey.catalog), drift.size)}
         self.data = Data(model.data.operator, model.data.values, variance / survey.weight, drifts)
-        # The main survey's zero point is everyone's, and each other survey has an offset from it.
-        member = surveys_of(survey.catalog)[1]
-        own = np.c_[np.ones(len(at)), member[:, None] == np.argsort(-np.bincount(member))[1:]]
+        own = survey.catalog["survey_index"].values[:, None] == np.arange(drift.surveys)
+        self._zero_points = 3 + np.arange(drift.surveys)
         flow = survey.response[:, None] * survey.direction
         self.free = np.c_[flow, -model.leverage[:, None] * own]
         self._weights: dict[tuple[float, bool], tuple[Array, float]] = {}
@@ -150,10 +150,11 @@ class Comparison:
     def free_terms(self, fit: Fit) -> tuple[Array, Array, Array]:
         """The amplitudes of `fit.free`, their covariance, and the weights (galaxy, term) for them.
 
-        They start with the external flow's components [km/s] and the amount by which ln d is high.
+        They start with the external flow's components [km/s] and each survey's excess in ln d.
         """
         solved = self._residuals.weigh(self.data, fit.free[:, :0], fit.free, _FLOW_ACCURACY)
         fisher = fit.free.T @ solved
+        fisher[self._zero_points, self._zero_points] += ZERO_POINT_WIDTH**-2
         size = np.sqrt(np.outer(np.diag(fisher), np.diag(fisher)))
         # A patch of sky cannot tell some terms apart. They then get huge errors.
         covariance = np.linalg.inv((fisher + fisher.T) / 2 / size + 1e-9 * np.eye(len(size))) / size

@@ -49,7 +49,7 @@ class Residuals:
 
         The columns of `free` have unknown amplitudes, so C⁻¹ of anything is orthogonal to them.
         """
-        count, extra = len(data.values), len(self._variance)
+        count, extra, free = len(data.values), len(self._variance), free[:, free.any(axis=0)]
         own = data.marginalising(
             free=Nuisance(free / np.sqrt((1 / data.variance) @ free**2), _FREE**2)
         )

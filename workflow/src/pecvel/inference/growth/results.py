@@ -8,8 +8,12 @@ import xarray as xr
 
 from pecvel.errors import InputError
 from pecvel.indicators.checks import Array
-from pecvel.inference.calibration.scale import hubble_scale
-from pecvel.inference.catalog_results import catalog_variables, flow_chances, sky_offset
+from pecvel.inference.catalog_results import (
+    catalog_variables,
+    flow_chances,
+    hubble_variables,
+    sky_offset,
+)
 from pecvel.inference.growth.amplitude import growth_of
 from pecvel.inference.growth.methods import METHODS
 from pecvel.inference.growth.sample import Comparisons
@@ -72,15 +76,13 @@ def main_result(comparisons: Comparisons, method: str, smoothing: float) -> xr.D
     shift = Measured(fit.amplitude.value, float(np.linalg.norm(fit.weight @ errors)))
     systematic = growth_of(shift, grid.assign(galaxy_sigma8_error=0))[0].error
     terms, covariance, weights = one.free_terms(fit)
-    hubble = (
-        hubble_scale(catalog.attrs) * np.exp(-terms[3]) * np.array([1, covariance[3, 3] ** 0.5])
-    )
+    own = slice(3, 3 + len(comparisons.cleaned.surveys))
     variables = {
         **with_error("fsigma8", (), growth, "1", _FSIGMA8),
         "fsigma8_systematic_error": described((), systematic, "1", "its error from calibration"),
         **with_error("beta", (), beta, "1", "growth rate over the galaxies' bias"),
         **_external_flow(terms[:3], covariance[:3, :3], weights[:, :3].T @ errors),
-        **with_error("H0", (), hubble, "km/s/Mpc", "zero point, as H0"),
+        **hubble_variables(terms[own], covariance[own, own], catalog),
         **_goodness(comparisons, sky),
         "galaxy_sigma8": grid["galaxy_sigma8"].variable,
         "galaxy_sigma8_error": grid["galaxy_sigma8_error"].variable,

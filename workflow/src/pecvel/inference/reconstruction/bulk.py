@@ -14,7 +14,7 @@ from pecvel.inference.reconstruction.fit import Fit
 from pecvel.inference.reconstruction.problem import Problem
 from pecvel.inference.zero_points import calibration_templates, fit_size, sky_templates
 from pecvel.storage import described
-from pecvel.units import UNMEASURED_FLOW
+from pecvel.units import RECOVERED, UNMEASURED_FLOW
 
 SIGMA_STAR = 300.0
 """The velocity [km/s] that the maximum-likelihood flow adds to each error, by convention."""
@@ -43,10 +43,14 @@ class BulkFlows:
     def _filter(problem: Problem, radius: float) -> tuple[Array, Array]:
         return flows.wiener(problem.rough_posterior, flows.ideal_survey(problem.prior, radius))
 
+    def _recovered(self, problem: Problem, radius: float) -> float:
+        whole = 3 * bulk_flow_rms(problem.prior.power, problem.prior.growth_rate, radius) ** 2
+        return float(np.trace(self._wiener(problem, radius)[1]) / whole)
+
     def of_map(self, radii: Array) -> Variables:
         """The systematic covariance of the map's flow at `radii` [Mpc/h], and its tests."""
         problem, sky = self._fit.coarse_problem, self._sky
-        posterior, prior = problem.rough_posterior, problem.prior
+        posterior = problem.rough_posterior
         if problem is not self._fit.coarse:
             sky = fit_size(posterior, sky_templates(problem.model, problem.survey.direction))
         relation = inverse_covariance(
@@ -56,7 +60,6 @@ class BulkFlows:
         shifts = np.array([posterior.field_of(each).bulk_flow(radii) for each in weights])
         systematic = np.einsum("nrp,nrq->rpq", shifts, shifts)
         filters, explained = zip(*(self._wiener(problem, r) for r in TESTED_RADII), strict=True)
-        whole = 3 * bulk_flow_rms(prior.power, prior.growth_rate, TESTED_RADII) ** 2
         flow, there = problem.data.values @ np.array(filters), np.isin(radii, TESTED_RADII)
         return {
             **sky_offset(self._sky.size),
@@ -69,7 +72,7 @@ class BulkFlows:
             "tested_radius": described("tested_radius", list(TESTED_RADII), "Mpc/h", "its radius"),
             "bulk_flow_recovered": described(
                 "tested_radius",
-                np.einsum("rpp->r", explained) / whole,
+                [self._recovered(problem, radius) for radius in TESTED_RADII],
                 "1",
                 "share of the bulk flow's variance that these data can recover",
             ),
@@ -118,7 +121,7 @@ class BulkFlows:
             found := self._flow("ml_flow", "maximum-likelihood", (), weights)
         ):
             return {}
-        if radii:
+        if radii := [radius for radius in radii if self._recovered(problem, radius) >= RECOVERED]:
             filters = [self._wiener(problem, radius)[0] for radius in radii]
             weights = np.array(flows.minimum_variance(problem.rough_posterior, uniform, filters))
             if spheres := self._flow("mv_flow", "minimum-variance", ("mv_radius",), weights):

@@ -17,7 +17,7 @@ from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.sightlines import DensityField
 from pecvel.fields.wiener.solver import Solution
 from pecvel.indicators.checks import Array
-from pecvel.inference.cleaning import Cleaned, Judged, clean
+from pecvel.inference.cleaning import LOCAL, Cleaned, Judged, clean
 from pecvel.inference.noise import Given
 from pecvel.inference.reconstruction.held_out import LeaveOneOut
 from pecvel.inference.reconstruction.problem import Problem, converge, zero_point_covariance
@@ -92,6 +92,13 @@ def _check_count(count: int) -> None:
         )
 
 
+def _ends(catalog: xr.Dataset) -> dict[str, float]:
+    """The cuts [km/s] that a table shows. It seldom records them, and at a fixed d they matter."""
+    cz, low, high = column(catalog, "cz_cmb"), catalog.attrs["cz_min"], catalog.attrs["cz_max"]
+    # A table that reaches our neighbours has no lower cut.
+    return {"cz_min": cz.min() if cz.min() > HUBBLE * LOCAL else low, "cz_max": min(high, cz.max())}
+
+
 def _check_selection(problem: Problem, hybrid: Problem) -> None:
     """Refuse a P(r|d) under which the distance scale is not the one found at fixed redshift."""
     found, wanted = (p.posterior.mean.nuisances["zero_point"] for p in (problem, hybrid))
@@ -151,9 +158,8 @@ def fit(
     check_suited(catalog, estimator)
     sane = catalog.isel({DIMENSION: ~catalog["outlier"].values})
     _check_count(sane.sizes[DIMENSION])
-    if suited == "mean-distance" and np.isinf(catalog.attrs["cz_max"]):
-        # A table seldom records its redshift cut, and P(r|d) must know where it ends.
-        catalog = catalog.assign_attrs(cz_max=float(column(sane, "cz_cmb").max()))
+    if suited != "hybrid":
+        catalog = catalog.assign_attrs(_ends(sane))
     problems = _Problems(sane, len(surveys_of(catalog)[0]), power, growth_rate, method, rng)
     # The noise belongs to the galaxies and not to an estimator, so all share it.
     flow_variance = (HUBBLE * growth_rate) ** 2 * power.displacement_variance()
@@ -161,6 +167,11 @@ def fit(
     if suited == "distance":
         # At a fixed distance a redshift cut selects on velocity, and nothing here allows for it.
         cleaned = cleaned.only(clear_of_cuts(cleaned.catalog))
+        if cleaned.catalog.sizes[DIMENSION] < FEWEST_OBJECTS:
+            raise InputError(
+                "these corrected distances span too thin a shell of redshift, whose edges would "
+                "pass for a flow; widen the cuts, or give the distances before their correction"
+            )
     _check_count(cleaned.catalog.sizes[DIMENSION])
     data = cleaned.catalog, cleaned.noise.sigma_v.value, estimator
     coarse = problems(*data, method.radius, max(method.cell, COARSE_CELL))
