@@ -5,9 +5,3 @@ HUBBLE = 100.0
 
 LIGHT = 299_792.458
 """c in km/s."""
-
-UNMEASURED_FLOW = 1000.0
-"""An error [km/s] that leaves a flow unknown: three times the rms of any velocity's component."""
-
-RECOVERED = 0.1
-"""The least share of a bulk flow's variance that data must recover to have measured it."""

@@ -113,11 +113,6 @@ class Noise:
         moved = abs(self.parameters - other.parameters) > np.maximum(self.errors / 2, 0.01)
         return not (moved[:-_SHARED].any() or moved[-4])
 
-    def log_prior(self) -> float:
-        """Up to a constant."""
-        usual = Noise.usual(len(self.parameters) - _SHARED)
-        return -float(np.sum(((self.parameters - usual.parameters) / usual.errors) ** 2)) / 2
-
     def _parts(self, scatter: Scatter) -> tuple[Array, Array]:
         distance = self.error_scale[0][scatter.survey] * scatter.error
         return distance**2, (self.sigma_v.value * scatter.per_speed) ** 2

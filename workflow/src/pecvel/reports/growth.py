@@ -5,6 +5,7 @@ import xarray as xr
 
 from pecvel.catalogs.dropped import dropped_rows
 from pecvel.cosmology.frames import sky_angles
+from pecvel.measurable import UNMEASURED_FLOW
 from pecvel.reports.markdown import plus_minus
 from pecvel.reports.verdict import (
     SIGNIFICANT,
@@ -15,7 +16,6 @@ from pecvel.reports.verdict import (
     verdict,
     verdict_lines,
 )
-from pecvel.units import UNMEASURED_FLOW
 
 
 def value_line(data: xr.Dataset, name: str, label: str) -> str:

@@ -5,8 +5,8 @@ import xarray as xr
 
 from pecvel.catalogs.dropped import dropped_rows
 from pecvel.cosmology.frames import sky_angles, supergalactic_rotation
+from pecvel.measurable import RECOVERED
 from pecvel.reports.verdict import printable, speed_text, verdict_lines
-from pecvel.units import RECOVERED
 
 _RADII = (25, 50, 100, 150)
 _UNKNOWN_SCALE = 0.2

@@ -3,8 +3,8 @@
 import numpy as np
 import xarray as xr
 
+from pecvel.measurable import RECOVERED
 from pecvel.reports.verdict import Finding, distance_findings, flow_finding, verdict
-from pecvel.units import RECOVERED
 
 _MONOPOLE_SIGMAS = 4.0
 """A map has several independent shells, so one of them may stray further than that."""

@@ -13,8 +13,8 @@ from pecvel.inference.reconstruction import flows
 from pecvel.inference.reconstruction.fit import Fit
 from pecvel.inference.reconstruction.problem import Problem
 from pecvel.inference.zero_points import calibration_templates, fit_size, sky_templates
+from pecvel.measurable import RECOVERED, UNMEASURED_FLOW
 from pecvel.storage import described
-from pecvel.units import RECOVERED, UNMEASURED_FLOW
 
 SIGMA_STAR = 300.0
 """The velocity [km/s] that the maximum-likelihood flow adds to each error, by convention."""
@@ -31,13 +31,10 @@ class BulkFlows:
         self._fit, coarse = fit, fit.coarse
         templates = sky_templates(coarse.model, coarse.survey.direction)
         self._sky = fit_size(coarse.rough_posterior, templates)
-        self._errors = self._systematic(coarse, self._sky.modes)
+        relation = calibration_templates(coarse.model, coarse.catalog)
+        # The change of each row for one standard deviation of each systematic error.
+        self._errors = np.c_[self._sky.size.value * self._sky.modes, relation]
         self._wiener = cache(self._filter)
-
-    def _systematic(self, problem: Problem, sky: Array) -> Array:
-        """The change of each row (row, mode) for one standard deviation of each error."""
-        relation = calibration_templates(problem.model, problem.catalog)
-        return np.c_[self._sky.size.value * sky, relation]
 
     @staticmethod
     def _filter(problem: Problem, radius: float) -> tuple[Array, Array]:
@@ -83,14 +80,11 @@ class BulkFlows:
 
     def _flow(self, name: str, title: str, dims: tuple[str, ...], weights: Array) -> Variables:
         """The flow of `weights` (..., row, 3), its errors, and what ΛCDM expects in its window."""
-        problem, found = self._fit.coarse, []
-        fine, noise = self._fit.reference, self._fit.reference.posterior.noise
-        for each in weights.reshape(-1, problem.count, 3):
-            rows = fine.data.operator
-            signal, shifts = (
-                flows.covariance_with(fine.prior, rows, rows, each),
-                each.T @ self._errors,
-            )
+        fine, found = self._fit.reference, []
+        rows, noise = fine.data.operator, fine.posterior.noise
+        for each in weights.reshape(-1, fine.count, 3):
+            signal = flows.covariance_with(fine.prior, rows, rows, each)
+            shifts = each.T @ self._errors
             found.append((noise.covariance(each), each.T @ signal, shifts @ shifts.T))
         own, expected, systematic = np.stack(found, axis=1).reshape(3, *weights.shape[:-2], 3, 3)
         measured = np.linalg.eigvalsh(own)[..., -1:] < UNMEASURED_FLOW**2
@@ -117,11 +111,11 @@ class BulkFlows:
         weights = flows.maximum_likelihood(
             uniform, variance / survey.weight, **problem.data.nuisances
         )
-        if np.isnan(weights).any() or not (
-            found := self._flow("ml_flow", "maximum-likelihood", (), weights)
-        ):
+        if np.isnan(weights).any():
             return {}
-        if radii := [radius for radius in radii if self._recovered(problem, radius) >= RECOVERED]:
+        found = self._flow("ml_flow", "maximum-likelihood", (), weights)
+        radii = [radius for radius in radii if self._recovered(problem, radius) >= RECOVERED]
+        if found and radii:
             filters = [self._wiener(problem, radius)[0] for radius in radii]
             weights = np.array(flows.minimum_variance(problem.rough_posterior, uniform, filters))
             if spheres := self._flow("mv_flow", "minimum-variance", ("mv_radius",), weights):
