@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
-from scipy.sparse import diags_array, eye_array
+from scipy.sparse import diags_array
 from scipy.special import exprel
 
 from pecvel.catalogs.preparation import aligned_distance, suited_estimator
@@ -16,7 +16,7 @@ from pecvel.errors import unconverged
 from pecvel.fields.wiener.model import Model
 from pecvel.fields.wiener.survey import Survey
 from pecvel.indicators.checks import Array
-from pecvel.inference.noise import LEFT_OUT, Given, Noise, Scatter, fit_noise
+from pecvel.inference.noise import LEFT_OUT, Given, Noise, Scatter, fit_noise, membership
 from pecvel.inference.zero_points import ZERO_POINT_WIDTH
 
 LOCAL = 10.0
@@ -109,7 +109,7 @@ def _per_log(s: Array, scale: Array) -> Array:
 
 def _refitted(scatter: Scatter, noise: Noise, given: Given, neighbour: np.ndarray) -> _State:
     """Zero points are free once more, since outliers may have moved them."""
-    member = eye_array(len(noise.error_scale[0]), format="csr")[scatter.survey]
+    member = membership(scatter.survey, len(noise.error_scale[0]))
     terms = diags_array(ZERO_POINT_WIDTH * scatter.per_log) @ member
     noise, offsets = fit_noise(scatter.only(~neighbour), noise, given, terms[~neighbour])
     left = scatter._replace(residual=scatter.residual - terms @ offsets)

@@ -191,6 +191,11 @@ class Given(NamedTuple):
         return np.r_[np.full(surveys, np.log(scale)), np.nan, np.log(speed), odds, np.nan, np.nan]
 
 
+def membership(survey: Index, surveys: int) -> sparse.csr_array:
+    """1 where an object is of a survey, of shape (object, survey)."""
+    return sparse.eye_array(surveys, format="csr")[survey]
+
+
 def fit_noise(
     scatter: Scatter, start: Noise, given: Given, terms: ArrayLike | None = None
 ) -> tuple[Noise, Array]:
@@ -200,7 +205,7 @@ def fit_noise(
     """
     count, surveys = len(scatter.residual), len(start.parameters) - _SHARED
     design = sparse.csr_array((count, 0) if terms is None else terms)
-    member = sparse.eye_array(surveys, format="csr")[scatter.survey]
+    member = membership(scatter.survey, surveys)
     usual, extra = Noise.usual(surveys), np.zeros(design.shape[1])
     centre, width = np.r_[usual.parameters, extra], np.r_[usual.errors, extra + 1]
     fixed = np.r_[given.parameters(surveys), extra + np.nan]

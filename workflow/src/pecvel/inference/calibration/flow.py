@@ -27,14 +27,16 @@ _DRIFT_EVIDENCE = np.array([2.0, 3.0])
 """The gain in ln evidence that it takes to allow each: a clean sample rarely has it."""
 
 
-class Drift(NamedTuple):
+class RelationDrift(NamedTuple):
     """A relation's `rms` change with redshift [mag], and the `covariance` that it adds."""
 
     rms: float
     covariance: Array
 
 
-def with_flow(sample: Sample, first: Calibration, prior: Prior) -> tuple[Calibration, Drift]:
+def with_flow(
+    sample: Sample, first: Calibration, prior: Prior
+) -> tuple[Calibration, RelationDrift]:
     """The calibration with the `prior`'s flow marginalised, and the drift that is left."""
     model, free, data = first.model, first.width > 0, _cleaned(sample, first)
     per_mag = data.per_speed / sample.per_speed
@@ -54,7 +56,7 @@ def with_flow(sample: Sample, first: Calibration, prior: Prior) -> tuple[Calibra
         model=replace(model, relation=Relation.of(coefficients)),
         covariance=first.tie + spread @ covariance @ spread.T,
     )
-    return found, Drift(rms, leak @ leak.T)
+    return found, RelationDrift(rms, leak @ leak.T)
 
 
 def _drift(information: Array, pull: Array) -> tuple[float, Array]:

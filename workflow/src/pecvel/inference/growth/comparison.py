@@ -23,6 +23,7 @@ from pecvel.fields.wiener.whitening import Nuisance, Whitening
 from pecvel.indicators.checks import Array
 from pecvel.inference.growth.methods import METHODS, Placed, spill
 from pecvel.inference.growth.residuals import Residuals
+from pecvel.inference.noise import membership
 from pecvel.inference.widths import Measured
 from pecvel.inference.zero_points import (
     ROUGH,
@@ -84,8 +85,9 @@ class Comparison:
         variance = np.where(self.inside, model.distance_variance + survey.motion_variance, 1e12)
         drifts = {"drift": Nuisance(drift.templates(model, survey.catalog), drift.size)}
         self.data = Data(model.data.operator, model.data.values, variance / survey.weight, drifts)
-        own = survey.catalog["survey_index"].values[:, None] == np.arange(drift.surveys)
-        self._zero_points = 3 + np.arange(drift.surveys)
+        own = membership(survey.catalog["survey_index"].values, drift.surveys).toarray()
+        # Their places among the free terms, after the external flow's.
+        self.zero_points = slice(3, 3 + drift.surveys)
         flow = survey.response[:, None] * survey.direction
         self.free = np.c_[flow, -model.leverage[:, None] * own]
         self._weights: dict[tuple[float, bool], tuple[Array, float]] = {}
@@ -154,7 +156,8 @@ class Comparison:
         """
         solved = self._residuals.weigh(self.data, fit.free[:, :0], fit.free, _FLOW_ACCURACY)
         fisher = fit.free.T @ solved
-        fisher[self._zero_points, self._zero_points] += ZERO_POINT_WIDTH**-2
+        own = np.arange(len(fisher))[self.zero_points]
+        fisher[own, own] += ZERO_POINT_WIDTH**-2
         size = np.sqrt(np.outer(np.diag(fisher), np.diag(fisher)))
         # A patch of sky cannot tell some terms apart. They then get huge errors.
         covariance = np.linalg.inv((fisher + fisher.T) / 2 / size + 1e-9 * np.eye(len(size))) / size

@@ -76,7 +76,7 @@ def main_result(comparisons: Comparisons, method: str, smoothing: float) -> xr.D
     shift = Measured(fit.amplitude.value, float(np.linalg.norm(fit.weight @ errors)))
     systematic = growth_of(shift, grid.assign(galaxy_sigma8_error=0))[0].error
     terms, covariance, weights = one.free_terms(fit)
-    own = slice(3, 3 + len(comparisons.cleaned.surveys))
+    own = one.zero_points
     variables = {
         **with_error("fsigma8", (), growth, "1", _FSIGMA8),
         "fsigma8_systematic_error": described((), systematic, "1", "its error from calibration"),

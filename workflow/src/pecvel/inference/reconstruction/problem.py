@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import xarray as xr
-from scipy.sparse import csr_array, eye_array
+from scipy.sparse import csr_array
 
 from pecvel.catalogs.schema import DIMENSION, column, variable
 from pecvel.errors import InputError
@@ -17,6 +17,7 @@ from pecvel.fields.wiener.solver import Data, Nuisance, Posterior, Solution
 from pecvel.fields.wiener.survey import Survey
 from pecvel.indicators.checks import Array
 from pecvel.inference.covariance import inverse_covariance
+from pecvel.inference.noise import membership
 from pecvel.inference.zero_points import ROUGH, ZERO_POINT_WIDTH, Drift
 
 CONVERGED = 0.003
@@ -64,7 +65,7 @@ class Problem:
     @cached_property
     def templates(self) -> csr_array:
         """The response [Mpc/h] of each row to each offset."""
-        member = eye_array(len(self.offsets), format="csr")[self.catalog["survey_index"].values]
+        member = membership(self.catalog["survey_index"].values, len(self.offsets))
         return self.model.zero_points(member)
 
     @cached_property
