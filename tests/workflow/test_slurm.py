@@ -60,7 +60,8 @@ def test_what_is_typed_in_an_interactive_shell_is_no_rank_but_what_it_launches_i
     def typed(program, *arguments, **_):
         return shlex.join(map(str, [BIN / program, *arguments]))
 
-    check = typed("python", "-c", "from pecvel.launch import *; print('rank', is_rank(), end=';')")
+    # One write: unbuffered, two ranks would shuffle the pieces of a longer `print`.
+    check = typed("python", "-c", "from pecvel.launch import *; print(end=f'rank {is_rank()};')")
     small = ("--configfile", "small.yaml", "--ranks", 2, "--out", "a.nc")
     lines = [
         f"cd {shlex.quote(str(tiny.work))}",
@@ -71,6 +72,6 @@ def test_what_is_typed_in_an_interactive_shell_is_no_rank_but_what_it_launches_i
         typed("pecvel", "simulate", *small),
     ]
     printed = cluster.interactive("\n".join(lines), "-n", 4)
-    assert re.findall(r"rank (\w+);", printed) == ["False"] + ["True"] * 4
+    assert re.findall(r"rank (\w+);", printed) == ["False"] + ["True"] * 4, printed
     for path in (tiny.work / "a.nc", tiny.results / "initial_conditions.nc"):
         assert xr.load_dataset(path).sizes["particle"] == 32**3
