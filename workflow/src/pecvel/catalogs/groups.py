@@ -1,0 +1,127 @@
+"""Groups of galaxies in redshift space: friends of friends, with links that follow the density."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter1d
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from pecvel.catalogs.schema import column, directions, variable
+from pecvel.cosmology.distances import comoving_distance
+from pecvel.indicators.checks import Array
+from pecvel.indicators.lognormal import LN_PER_MAG
+from pecvel.units import HUBBLE
+
+_NEAREST = 5.0
+"""[Mpc/h]. A lower redshift says nothing of the distance, so angles are taken as if from here."""
+_NEIGHBOURS = 32
+"""The galaxies on the sky that show the depth there, which they reach to about 0.07 mag."""
+_STEP, _BLUR = 0.05, 0.25
+"""In ln s: the bins of the mean density, and a smoothing that erases single structures."""
+_SHELL = 0.15
+"""In ln s: the shells in which friends are sought, each with a tree of its own."""
+
+
+class Links(NamedTuple):
+    """Friends are within `across` [Mpc/h] on the sky and `along` [km/s] in redshift.
+
+    That holds where galaxies are 5 Mpc/h apart on average. Both lengths grow as the mean spacing to
+    the power `growth`, between spacings of 2.5 and 10 Mpc/h.
+    """
+
+    across: float = 0.5
+    along: float = 500.0
+    growth: float = 1.0
+
+    def scale(self, spacing: Array) -> Array:
+        """The factor on both lengths at a mean `spacing` [Mpc/h]."""
+        return np.clip(spacing / 5, 0.5, 2) ** self.growth
+
+
+def _sky(direction: Array, mag: Array | None) -> tuple[Array, Array]:
+    """Each galaxy's share of the sky [sr], and the factor in distance that its limit is worth."""
+    count = min(_NEIGHBOURS, len(direction) - 1)
+    chord, near = KDTree(direction).query(direction, count + 1)
+    area = np.pi * chord[:, -1] ** 2 / count
+    if mag is None:
+        return area, np.ones(len(area))
+    # The third faintest, since a few strays lie past any limit.
+    limit = np.sort(mag[near], axis=1)[:, -min(3, count)]
+    return area, np.exp(LN_PER_MAG * np.clip(np.median(limit) - limit, -5, 5))
+
+
+def mean_spacing(direction: Array, s: Array, mag: Array | None = None) -> Array:
+    """n̄^(−1/3) [Mpc/h] at each galaxy, for the survey's mean density n̄ at its `s` and depth.
+
+    A brighter magnitude limit acts as a greater distance, so one profile serves all the sky.
+    """
+    area, dimming = _sky(direction, mag)
+    step, shift = (np.rint(np.log(x) / _STEP).astype(int) for x in (s, dimming))
+    index = step - step.min() + shift - shift.min()
+    shells = _STEP * np.exp(3 * _STEP * np.arange(step.min(), step.max() + 1))
+    volume = np.convolve(shells, np.bincount(shift - shift.min(), area))
+    number = np.bincount(index, minlength=len(volume)).astype(float)
+    # Weighting by the volume itself would take the density from the far side of the kernel.
+    weight = np.exp(-3 * _STEP * np.arange(len(volume)))
+    volume, number = (
+        gaussian_filter1d(x * weight, _BLUR / _STEP, mode="constant") for x in (volume, number)
+    )
+    return np.cbrt(volume[index] / number[index])
+
+
+def _friends(direction: Array, s: Array, angle: Array, depth: Array) -> Iterator[NDArray[np.intp]]:
+    """Pairs of rows within the mean of their `angle` [radians], and of their `depth` in `s`."""
+    order = np.argsort(s)
+    edges = _NEAREST * np.exp(np.arange(_SHELL, np.log(max(s.max() / _NEAREST, 1)), _SHELL))
+    ordered = s[order]
+    for start, stop in pairwise(np.unique([0, *np.searchsorted(ordered, edges), len(s)])):
+        rows = order[start : np.searchsorted(ordered, ordered[stop - 1] + depth.max(), "right")]
+        points = np.column_stack([direction[rows] / angle[rows].max(), s[rows] / depth[rows].max()])
+        i, j = rows[KDTree(points).query_pairs(1, np.inf, output_type="ndarray").T]
+        near = 2 * np.linalg.norm(direction[i] - direction[j], axis=1) < angle[i] + angle[j]
+        yield np.stack([i, j])[:, near & (2 * abs(s[i] - s[j]) < depth[i] + depth[j])]
+
+
+def find_groups(
+    survey: xr.Dataset, omega_m: float, links: Links | None = None
+) -> NDArray[np.int64]:
+    """Each galaxy's group, numbered from 1, or 0 if it is alone.
+
+    The survey needs positions and `cz_cmb`. With `mag`, its depth may vary over the sky.
+    """
+    direction, s = directions(survey), comoving_distance(column(survey, "cz_cmb"), omega_m)
+    if len(s) < 2:
+        return np.zeros(len(s), np.int64)
+    links, distance = links or Links(), np.maximum(s, _NEAREST)
+    mag = column(survey, "mag") if "mag" in survey else None
+    scale = links.scale(mean_spacing(direction, distance, mag))
+    lengths = scale * links.across / distance, scale * links.along / HUBBLE
+    pairs = np.concatenate(list(_friends(direction, s, *lengths)), axis=1)
+    graph = coo_array((np.ones(pairs.shape[1], bool), tuple(pairs)), shape=(len(s), len(s)))
+    label = connected_components(graph, directed=False)[1]
+    several = np.bincount(label) > 1
+    return (np.cumsum(several) * several)[label]
+
+
+def with_groups(survey: xr.Dataset, omega_m: float) -> xr.Dataset:
+    """The survey with `group`: its own if it states groups, and else those of `find_groups`."""
+    if "group" in survey or "group_cz_cmb" in survey:
+        return survey
+    return survey.assign(group=variable("group", find_groups(survey, omega_m)))
+
+
+def group_sizes(cz: Array, group: NDArray[np.integer]) -> tuple[NDArray[np.intp], Array]:
+    """The richness and the dispersion of `cz` [km/s] of each group above 0, in order of id.
+
+    The dispersion is the standard deviation, which is 0 for a group of one.
+    """
+    cz, index = cz[group > 0], np.unique(group[group > 0], return_inverse=True)[1]
+    richness = np.bincount(index)
+    offset = cz - (np.bincount(index, cz) / richness)[index]
+    return richness, np.sqrt(np.bincount(index, offset**2) / np.maximum(richness - 1, 1))
