@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from pecvel.catalogs import mock
 from pecvel.catalogs.populations import population
 from pecvel.catalogs.schema import heliocentric_stretch
+from pecvel.core.units import LIGHT
+from pecvel.mocks import observer as mock
 from pecvel.stages import calibration
-from pecvel.units import LIGHT
 
 H, OMEGA_M, LIMIT, SCATTER = 0.6766, 0.3111, 11.75, 0.43
 

@@ -8,7 +8,7 @@ import numpy as np
 from boxes import CELL, Box, run, workspace
 from matplotlib.figure import Figure
 
-from pecvel.figures.style import RC
+from pecvel.core.style import RC
 from pecvel.mesh.cloud import Slab
 from pecvel.mesh.grid import Grid
 from pecvel.mesh.spectra import Shells, density_modes

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from pecvel.catalogs.mock import observer_position
 from pecvel.catalogs.preparation import prepare
+from pecvel.core.streams import Keyed
 from pecvel.indicators.lognormal import LN_PER_MAG
+from pecvel.mocks.observer import observer_position
 from pecvel.stages import initial_conditions, linear_power, simulation
-from pecvel.streams import Keyed
 
 sys.path.append(str(Path(__file__).parents[1]))
 import spirals

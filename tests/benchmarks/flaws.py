@@ -11,7 +11,7 @@ from scipy.interpolate import RegularGridInterpolator
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from pecvel.inference.scoring.target import Target
+from pecvel.mocks.scoring.target import Target
 from pecvel.stages import initial_conditions, linear_power, mock, reconstruct, simulation, truth
 from sky import FLAWS, spoilt
 

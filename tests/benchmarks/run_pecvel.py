@@ -11,7 +11,7 @@ import numpy as np
 from boxes import Box
 from mpi4py import MPI
 
-from pecvel import storage
+from pecvel.core import storage
 from pecvel.stages import initial_conditions, linear_power, simulation
 
 POWER = linear_power.run(linear_power.Settings(power_table="power.txt"))

@@ -10,7 +10,7 @@ import sys
 import time
 
 from pecvel import growth
-from pecvel.cli import commands
+from pecvel.cli.main import commands
 
 if __name__ == "__main__":
     for folder, arguments in json.loads(sys.argv[1]):

@@ -5,7 +5,7 @@ import xarray as xr
 import yaml
 
 from pecvel.catalogs.export import write_csv
-from pecvel.inference.growth.mocks import survey_pairs
+from pecvel.mocks.survey_pairs import survey_pairs
 
 RESULTS = "results/bench"
 SNAPSHOT = f"{RESULTS}/snapshot.nc"

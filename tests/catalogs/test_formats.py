@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from pecvel.catalogs.dropped import dropped_rows
 from pecvel.catalogs.reading.catalog import read_catalog
 from pecvel.catalogs.reading.plane_table import read_plane_table
+from pecvel.core.tables import source
 from pecvel.errors import InputError
-from pecvel.tables import source
 
 NAMES = ["id", "glon", "glat", "cz_cmb"]
 ROWS = [["é 1", 10.5, -20.25, 3000], ["b 2", 200.0, 45.0, 7000], ["c 3", 310.0, 5.0, 12000]]

@@ -9,8 +9,8 @@ from pecvel.catalogs.dropped import dropped_rows
 from pecvel.catalogs.merging import merge
 from pecvel.catalogs.preparation import prepare, with_h
 from pecvel.catalogs.schema import make_catalog, variable
+from pecvel.core.units import LIGHT
 from pecvel.errors import InputError
-from pecvel.units import LIGHT
 from sky import solar_doppler
 
 UNIVERSE = FlatLambdaCDM(73, 0.3)

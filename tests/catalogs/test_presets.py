@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from pecvel import storage
 from pecvel.catalogs.dropped import dropped_rows
 from pecvel.catalogs.export import write_csv
 from pecvel.catalogs.merging import merge
 from pecvel.catalogs.reading.catalog import read_catalog
+from pecvel.core import storage
+from pecvel.core.units import LIGHT
 from pecvel.errors import InputError
-from pecvel.units import LIGHT
 
 CZ = np.array([900.0, 2000, 6000, 15000])
 TERM = 5 / np.log(10) * 250 / CZ

@@ -8,16 +8,16 @@ from astropy.table import MaskedColumn, Table
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pecvel import storage
 from pecvel.catalogs.dropped import dropped_rows
 from pecvel.catalogs.export import write_csv
 from pecvel.catalogs.preparation import prepare
 from pecvel.catalogs.reading.catalog import read_catalog
 from pecvel.catalogs.schema import make_catalog, variable
+from pecvel.core import storage
+from pecvel.core.tables import source
+from pecvel.core.units import LIGHT
 from pecvel.cosmology.frames import change_frame, galactic_from_equatorial
 from pecvel.errors import InputError
-from pecvel.tables import source
-from pecvel.units import LIGHT
 from sky import public, solar_doppler
 
 HEADER = "glon,glat,cz_cmb,mu,mu_err\n"

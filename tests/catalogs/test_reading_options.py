@@ -4,9 +4,9 @@ import pytest
 from click.testing import CliRunner
 
 from pecvel import growth as calls
-from pecvel.cli import commands
-from pecvel.commands.reading import READING
-from pecvel.config import Config
+from pecvel.cli.main import commands
+from pecvel.cli.reading import READING
+from pecvel.config.tree import Config
 from pecvel.errors import InputError
 from pecvel.reconstruct import reconstruct
 from pecvel.stages import read_catalog

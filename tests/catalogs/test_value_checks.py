@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from pecvel import storage
 from pecvel.catalogs.dropped import dropped_rows
 from pecvel.catalogs.export import write_csv
 from pecvel.catalogs.reading.catalog import read_catalog
 from pecvel.catalogs.schema import make_catalog
+from pecvel.core import storage
 from pecvel.errors import InputError
 
 

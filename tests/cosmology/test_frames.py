@@ -4,9 +4,9 @@ from astropy.coordinates import SkyCoord
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pecvel.core.units import LIGHT
 from pecvel.cosmology import frames
 from pecvel.errors import InputError
-from pecvel.units import LIGHT
 
 
 def test_redshifts_compose_by_multiplication():

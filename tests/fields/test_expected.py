@@ -12,7 +12,7 @@ from pecvel.fields.binning import bin_means, regress
 from pecvel.fields.expected import expected_bins, expected_regressions
 from pecvel.fields.profiles import REGRESSIONS, binned_velocities, galaxy_coordinates
 from pecvel.indicators.tully_fisher import InverseTullyFisher
-from pecvel.inference.toy_results import exact_curves
+from pecvel.paper.toy_profiles import exact_curves
 
 TOY = ToyModel()
 COLUMNS = [

@@ -1,6 +1,6 @@
 import pytest
 
-from pecvel.inference.growth.mocks import survey_pairs
+from pecvel.mocks.survey_pairs import survey_pairs
 from pecvel.stages import gravity, initial_conditions, simulation
 
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 import spirals
 from pecvel.catalogs.preparation import prepare
-from pecvel.inference.calibration.fit import _significant
-from pecvel.inference.calibration.relations import Relation
-from pecvel.inference.likelihood import jacobian
+from pecvel.core.optimum import jacobian
+from pecvel.growth.calibration.fit import _significant
+from pecvel.growth.calibration.relations import Relation
 from spirals import H, calibrated
 
 

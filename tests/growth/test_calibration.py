@@ -8,8 +8,8 @@ from pecvel import growth as calls
 from pecvel.catalogs.export import write_csv
 from pecvel.catalogs.populations import population
 from pecvel.catalogs.preparation import prepare
+from pecvel.core.optimum import maximise
 from pecvel.errors import InputError
-from pecvel.inference.likelihood import maximise
 from sky import public
 from spirals import H, calibrated, observed
 from support import succeeds

@@ -6,8 +6,8 @@ import pytest
 import spirals
 from pecvel.catalogs.schema import directions
 from pecvel.errors import InputError
-from pecvel.inference.calibration.sample import truncated_score
-from pecvel.reports.calibration import calibration_summary
+from pecvel.growth.calibration.sample import truncated_score
+from pecvel.growth.calibration.summary import calibration_summary
 from spirals import calibrated
 
 
@@ -133,6 +133,6 @@ def test_a_score_is_found_through_windows_or_else_refused(monkeypatch):
     windows = values[seen], low[seen], low[seen] + 4
     x = np.array([-1.0, 1, 3])
     np.testing.assert_allclose(truncated_score(*windows)(x), (1 - x) / 4, atol=0.08)
-    monkeypatch.setattr("pecvel.inference.likelihood._RESTARTS", 1)
+    monkeypatch.setattr("pecvel.core.optimum._RESTARTS", 1)
     with pytest.raises(InputError, match="luminosity distribution did not converge"):
         truncated_score(*windows)

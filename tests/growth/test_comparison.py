@@ -5,15 +5,15 @@ import pytest
 import xarray as xr
 
 from pecvel import growth as calls
-from pecvel import storage
 from pecvel.catalogs.export import write_csv
 from pecvel.catalogs.schema import directions, make_catalog
+from pecvel.core import storage
+from pecvel.core.render import render
 from pecvel.cosmology.distances import comoving_distance, velocity_response
 from pecvel.errors import InputError
 from pecvel.fields.gravity.grid import Gravity
-from pecvel.figures.render import render
-from pecvel.inference.claims.velocities import summary_claims
-from pecvel.inference.growth.methods import METHODS
+from pecvel.growth.methods import METHODS
+from pecvel.paper.claims.velocities import summary_claims
 from pecvel.stages import gravity, growth, growth_bias
 from sky import public, solar_doppler
 from support import refusal, succeeds
@@ -94,7 +94,7 @@ def test_the_ensemble_reaches_the_claims_and_a_figure(tmp_path):
     *_, claim = summary_claims(found)
     assert claim.measured.value == pytest.approx(-0.2, abs=0.015)
     assert claim.verdict == "not reproduced"
-    render("growth_bias", found, [tmp_path / "bias.png"])
+    render("pecvel.mocks.figures.growth_bias", found, [tmp_path / "bias.png"])
     assert (tmp_path / "bias.png").stat().st_size > 10_000
 
 

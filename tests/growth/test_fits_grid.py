@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from pecvel.errors import InputError
 from pecvel.fields.gravity.files import read_gravity
-from pecvel.reports.map_fits import write_fits
+from pecvel.reconstruct.fits_file import write_fits
 
 ORDERS = st.permutations([0, 1, 2])
 PLAIN = {f"{key}{i}": value for key, value in {"CDELT": 4.0, "CRPIX": 5}.items() for i in (1, 2, 3)}

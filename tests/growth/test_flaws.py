@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from pecvel.catalogs.preparation import prepare
+from pecvel.growth.summary import growth_summary
 from pecvel.indicators.conditional import true_given_observed
 from pecvel.indicators.prior import DistancePrior
-from pecvel.reports.growth import growth_summary
 from pecvel.stages import growth
 from sky import FLAWS, spoilt
 

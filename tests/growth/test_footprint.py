@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pecvel.catalogs.schema import directions, make_catalog
+from pecvel.core.render import render
 from pecvel.cosmology.distances import cosmological_cz
 from pecvel.cosmology.frames import even_directions, sky_angles, solar_stretch, unit_vectors
 from pecvel.errors import InputError
@@ -21,7 +22,6 @@ from pecvel.fields.gravity.grid import Gravity
 from pecvel.fields.gravity.healpix_files import read_depth, read_mask
 from pecvel.fields.gravity.pixels import pixel_of
 from pecvel.fields.gravity.regions import best_labels
-from pecvel.figures.render import render
 from pecvel.growth import read, survey_gravity
 from pecvel.stages import gravity
 from sky import public
@@ -157,7 +157,7 @@ def test_a_flawed_survey_gives_the_whole_ones_flow(surveys, grid, linear_power, 
         flawed["information"].sel(x=x, y=y, z=z, method="nearest") for x, y, z in points.T
     )
     assert 0 == hole < shallow < 0.8 * deep
-    render("survey_footprint", flawed, [tmp_path / "footprint.png"])
+    render("pecvel.growth.figures.footprint", flawed, [tmp_path / "footprint.png"])
 
 
 def test_a_mask_and_a_depth_map_leave_a_uniform_sky_uniform(uniform, tmp_path):

@@ -3,7 +3,8 @@
 import numpy as np
 import xarray as xr
 
-from pecvel.figures import growth_bias, growth_scan
+from pecvel.growth.figures import scan as growth_scan
+from pecvel.mocks.figures import growth_bias
 
 METHODS = ["mine", "redshift"]
 

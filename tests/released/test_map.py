@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 from astropy.io import fits
 
-from pecvel import storage
+from pecvel.core import storage
+from pecvel.core.render import render
 from pecvel.errors import InputError
-from pecvel.figures.render import render
-from pecvel.reports.map_fits import write_fits
-from pecvel.reports.map_summary import summary
+from pecvel.reconstruct.fits_file import write_fits
+from pecvel.reconstruct.summary import summary
 
 
 def test_it_is_still_summarised_exported_and_drawn(tmp_path):
@@ -20,6 +20,6 @@ def test_it_is_still_summarised_exported_and_drawn(tmp_path):
     write_fits(old, tmp_path / "map.fits")
     assert (old.density.values == fits.getdata(tmp_path / "map.fits", "DENSITY").T).all()
     for view in ("bulk_flow", "residuals"):
-        render(f"map_{view}", old, [tmp_path / f"{view}.pdf"])
+        render(f"pecvel.reconstruct.figures.{view}", old, [tmp_path / f"{view}.pdf"])
     with pytest.raises(InputError, match="reconstruct it again"):
-        render("map_monopole", old, [tmp_path / "monopole.pdf"])
+        render("pecvel.reconstruct.figures.monopole", old, [tmp_path / "monopole.pdf"])

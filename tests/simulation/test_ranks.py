@@ -58,7 +58,7 @@ def test_a_run_repeats_bit_for_bit(simulate):
 PEAK_MEMORY = """
 import sys, tracemalloc
 from mpi4py import MPI
-from pecvel import storage
+from pecvel.core import storage
 from pecvel.stages import initial_conditions, linear_power, simulation
 
 storage.CHUNK_ROWS = 2**14

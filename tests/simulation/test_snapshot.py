@@ -19,7 +19,7 @@ def table():
 
 
 def test_shuffled_rows_survive_sharing_out_and_gathering_in_chunks(comm, table, monkeypatch):
-    for module in ("pecvel.storage", "pecvel.simulation.snapshot"):
+    for module in ("pecvel.core.storage", "pecvel.simulation.snapshot"):
         monkeypatch.setattr(f"{module}.CHUNK_ROWS", 455)
     particles = snapshot.read_particles(table, force_slabs(comm, 16, 50.0))
     gathered = comm.bcast(snapshot.snapshot_of(particles, 0.3).load())

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import xarray as xr
 
+from pecvel.core.storage import described
 from pecvel.stages import ensemble
-from pecvel.storage import described
 from project import rules_in
 
 FIGURE = "results/tiny/figures/fig5.png"

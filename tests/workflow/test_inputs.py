@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from pecvel import contents
+from pecvel.runner import contents
 from project import rules_in
 from support import BIN, OBEDIENT, refusal, succeeds, write_power_table
 

@@ -10,7 +10,7 @@ import time
 import psutil
 import pytest
 
-from pecvel import recovery
+from pecvel.runner import recovery
 from project import stamps
 from support import BIN, command
 

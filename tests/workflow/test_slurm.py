@@ -61,7 +61,9 @@ def test_what_is_typed_in_an_interactive_shell_is_no_rank_but_what_it_launches_i
         return shlex.join(map(str, [BIN / program, *arguments]))
 
     # One write: unbuffered, two ranks would shuffle the pieces of a longer `print`.
-    check = typed("python", "-c", "from pecvel.launch import *; print(end=f'rank {is_rank()};')")
+    check = typed(
+        "python", "-c", "from pecvel.simulation.launch import *; print(end=f'rank {is_rank()};')"
+    )
     small = ("--configfile", "small.yaml", "--ranks", 2, "--out", "a.nc")
     lines = [
         f"cd {shlex.quote(str(tiny.work))}",

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from pecvel.sources import docstring
+from pecvel.core.sources import docstring
 from project import DISTANT, SIMULATION, rules_in, stamps
 from support import refusal, write_power_table
 
@@ -77,7 +77,8 @@ def test_the_report_holds_every_figure_and_caption_the_claims_and_the_provenance
     for path in (project.results / "figures").glob("*.png"):
         assert f"(figures/{path.stem})</figcaption>" in page
         assert base64.b64encode(path.read_bytes()).decode() in page.replace("\\n", "")
-        caption = html.escape(docstring(f"pecvel.figures.{path.stem}"))
+        home = "mocks" if path.stem == "survey_maps" else "paper"
+        caption = html.escape(docstring(f"pecvel.{home}.figures.{path.stem}"))
         assert json.dumps(caption)[1:-1] in page
     with xr.open_dataset(project.results / "claims.nc") as claims:
         assert page.count("<tr>") > claims.sizes["claim"]
@@ -103,11 +104,11 @@ def test_a_setting_reruns_exactly_what_it_affects(project, changes, rules):
 @pytest.mark.parametrize(
     ("module", "rules", "figures"),
     [
-        ("figures/fig5", set(), {"fig5"}),
-        ("cli", set(), set()),
+        ("paper/figures/fig5", set(), {"fig5"}),
+        ("cli/main", set(), set()),
         ("mesh/spectra", {"validation"}, {"validation", "survey_maps"}),
         (
-            "fields/distant_filter",
+            "paper/distant/filters",
             {"wiener", "fig4", "fig5", "tracer_density"},
             {"fig4", "fig5", "tracer_density"},
         ),

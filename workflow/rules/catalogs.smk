@@ -1,8 +1,8 @@
 # Real catalogues: table → checked catalogue → map → figures and FITS; and mocks that copy them
 
 from pecvel.errors import InputError
-from pecvel.reconstruct import map_need, map_size
-from pecvel.sections.catalogs import MapSettings, SourceSettings
+from pecvel.reconstruct.calls import map_need, map_size
+from pecvel.config.catalogs import MapSettings, SourceSettings
 from pecvel.stages.density_grid import Settings as GridSettings
 from pecvel.stages.reconstruct import FIGURES as MAP_FIGURES
 
@@ -149,7 +149,7 @@ rule export_map:
     wildcard_constraints:
         name=among(CATALOGS),
     params:
-        code=[code_hash(f"pecvel.reports.map_{part}") for part in ("fits", "summary")],
+        code=[code_hash(f"pecvel.reconstruct.{part}") for part in ("fits_file", "summary")],
     resources:
         **sized(),
     shell:
@@ -167,11 +167,11 @@ rule draw_map:
         name=among(CATALOGS),
         view=one_of(MAP_FIGURES),
     params:
-        code=lambda w: [code_hash(f"pecvel.figures.{module}") for module in (f"map_{w.view}", "render")],
+        **drawing("reconstruct.figures.{view}"),
     resources:
         **sized(),
     shell:
-        "pecvel draw map_{wildcards.view} {input:q} {output:q}" + LOGGED
+        DRAW
 
 
 rule replica:

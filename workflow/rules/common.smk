@@ -10,12 +10,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pecvel
-from pecvel import launch, machine, recovery
+from pecvel.simulation import launch
+from pecvel.core import machine
+from pecvel.runner import recovery
 from pecvel import resources as needs
-from pecvel.config import Config
-from pecvel.config_files import as_typed, for_snakemake
+from pecvel.config.tree import Config
+from pecvel.config.files import as_typed, for_snakemake
 from pecvel.errors import InputError
-from pecvel.sources import code_hash
+from pecvel.core.sources import code_hash, exists
 
 
 @contextmanager
@@ -87,6 +89,7 @@ shell.prefix("set -euo pipefail; pecvel() {{ %s -P -m pecvel \"$@\"; }}; " % int
 LOGGED = " 2>&1 | tee {log:q} >&2"
 CALL = "pecvel stage {params.stage} --settings {params.settings:q} --arguments {params.arguments:q}"
 STAGE = CALL + " --out {output:q} {input:q}" + LOGGED
+DRAW = "pecvel draw {params.module} {input:q} {output:q}" + LOGGED
 DISTRIBUTED = CALL + " --ranks {resources.tasks} --launcher={resources.launcher:q}"
 DISTRIBUTED_STAGE = DISTRIBUTED + " --out {output:q} {input:q}" + LOGGED
 
@@ -108,6 +111,18 @@ def stage(module, settings=None, **arguments):
         "settings": lambda _: settings.model_dump_json() if settings else "{}",
         "arguments": keywords,
         "code": code_hash(f"pecvel.stages.{module}"),
+    }
+
+
+def drawing(*modules):
+    """The params of a rule that draws: the first of `modules` that exists, given the wildcards."""
+
+    def module(wildcards):
+        return next(filter(exists, (f"pecvel.{name}".format(**wildcards) for name in modules)))
+
+    return {
+        "module": module,
+        "code": lambda wildcards: [code_hash(module(wildcards)), code_hash("pecvel.core.render")],
     }
 
 

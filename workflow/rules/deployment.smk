@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from pecvel.contents import contents_of
-from pecvel.scheduler import watch_for_forgotten_jobs
+from pecvel.runner.contents import contents_of
+from pecvel.runner.scheduler import watch_for_forgotten_jobs
 
 SHORT_MINUTES = 20
 LOGIN_NODE_MB = 1000
@@ -19,8 +19,8 @@ def schedule(target):
     """Under SLURM, keep a rule's jobs on the login node, group them, or submit each alone."""
     minutes, memory = fixed(target, "runtime"), fixed(target, "mem_mb")
     repeated = target.has_wildcards() and target.input
-    drawing = any("report" in product.flags for product in target.output)
-    if drawing or (minutes <= 5 and memory <= LOGIN_NODE_MB and not repeated):
+    draws = any("report" in product.flags for product in target.output)
+    if draws or (minutes <= 5 and memory <= LOGIN_NODE_MB and not repeated):
         workflow.localrules(target.name)
     elif minutes <= SHORT_MINUTES and repeated:
         # One group a rule, as a group of several could depend on itself. The profile sizes "short".

@@ -12,10 +12,8 @@ rule draw:
     wildcard_constraints:
         figure=r"\w+",
     params:
-        code=lambda wildcards: [
-            code_hash(f"pecvel.figures.{module}") for module in (wildcards.figure, "render")
-        ],
+        **drawing("paper.figures.{figure}", "mocks.figures.{figure}"),
     resources:
         **sized(),
     shell:
-        "pecvel draw {wildcards.figure} {input:q} {output:q}" + LOGGED
+        DRAW

@@ -128,11 +128,11 @@ rule draw_footprint:
     wildcard_constraints:
         name=among(SURVEYED),
     params:
-        code=[code_hash(f"pecvel.figures.{module}") for module in ("survey_footprint", "render")],
+        **drawing("growth.figures.footprint"),
     resources:
         **sized(),
     shell:
-        "pecvel draw survey_footprint {input:q} {output:q}" + LOGGED
+        DRAW
 
 
 rule density_grid:
@@ -182,11 +182,11 @@ rule draw_growth:
         name=among(COMPARISONS),
         view=one_of(GROWTH_VIEWS),
     params:
-        code=lambda w: [code_hash(f"pecvel.figures.{module}") for module in (f"growth_{w.view}", "render")],
+        **drawing("growth.figures.{view}"),
     resources:
         **sized(),
     shell:
-        "pecvel draw growth_{wildcards.view} {input:q} {output:q}" + LOGGED
+        DRAW
 
 
 rule growth_ensemble:

@@ -1,4 +1,10 @@
-# Every Markdown page is written from its own NetCDF file, by the module of its name.
+# Every Markdown page is written from its own NetCDF file.
+
+PAGES = {
+    "claims": "pecvel.paper.claims.page",
+    "tables": "pecvel.paper.trials.page",
+    "scoreboard": "pecvel.mocks.scoring.page",
+}
 
 
 rule tabulate:
@@ -9,13 +15,14 @@ rule tabulate:
     log:
         RUN + "/logs/tabulate_{page}.log",
     wildcard_constraints:
-        page=r"\w+",
+        page=one_of(PAGES),
     params:
-        code=lambda wildcards: code_hash(f"pecvel.reports.{wildcards.page}"),
+        module=lambda wildcards: PAGES[wildcards.page],
+        code=lambda wildcards: code_hash(PAGES[wildcards.page]),
     resources:
         **sized(),
     shell:
-        "pecvel tabulate {wildcards.page} {input:q} {output:q}" + LOGGED
+        "pecvel tabulate {params.module} {input:q} {output:q}" + LOGGED
 
 
 # `snakemake --report` shows every PNG that any rule draws, as it does those of `draw`.
@@ -30,14 +37,14 @@ for each in workflow.rules:
 
 def caption(outputs):
     """The caption of the figure among a job's outputs."""
-    from pecvel.reports.overview import notes
+    from pecvel.runner.overview import notes
 
     return next(notes(Path(name)).get("Description", "") for name in outputs if name.endswith(".png"))
 
 
 def overview(categories):
     """The report's front page, from the files that are marked for it."""
-    from pecvel.reports.overview import html
+    from pecvel.runner.overview import html
 
     parts = [part for category in categories.values() for part in category.values()]
     return html((record.path for part in parts for record in part), Path(RUN))

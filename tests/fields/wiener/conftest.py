@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from pecvel.catalogs import mock
 from pecvel.catalogs.populations import population
 from pecvel.cosmology.power import Spectrum
+from pecvel.mocks import observer as mock
 
 
 @pytest.fixture(scope="session")

@@ -9,10 +9,10 @@ from scipy.sparse import csr_array
 from pecvel.cosmology.correlations import monopole_rms
 from pecvel.cosmology.frames import even_directions
 from pecvel.errors import InputError
+from pecvel.fields.scatter.zero_points import Drift
 from pecvel.fields.wiener.field import Field
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.whitening import Nuisance, Whitening
-from pecvel.inference.zero_points import Drift
 from sky import RATE, SPECTRUM
 
 

@@ -1,5 +1,5 @@
 """`python -m pecvel`."""
 
-from pecvel.cli import main
+from pecvel.cli.main import main
 
 main()

@@ -5,8 +5,8 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from pecvel.core.machine import available_memory
 from pecvel.errors import InputError
-from pecvel.machine import available_memory
 from pecvel.simulation.limits import id_bytes
 
 PROCESS = 300 * 10**6

@@ -6,8 +6,9 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pecvel import machine, resources
-from pecvel.sections.simulation import SimulationConfig
+from pecvel import resources
+from pecvel.config.simulation import SimulationConfig
+from pecvel.core import machine
 from pecvel.simulation.limits import check_ranks, most_ranks
 from pecvel.stages import initial_conditions, linear_power, simulation
 
@@ -23,8 +24,8 @@ def plan(settings: SimulationConfig, initial: Path | None, out: Path) -> int:
         settings.check_inputs()
         particles = settings.initial_conditions.particles
     else:
+        from pecvel.core.storage import read
         from pecvel.simulation.schema import lattice_side
-        from pecvel.storage import read
 
         with read(initial) as table:
             particles = lattice_side(table)
@@ -43,7 +44,7 @@ def simulate(
 
     Checkpoints are kept beside `out`.
     """
-    from pecvel.storage import checkpoint_path, read
+    from pecvel.core.storage import checkpoint_path, read
 
     checkpoint = checkpoint_path(out), 60 * settings.checkpoint_minutes
     if initial is not None:

@@ -1,0 +1,1 @@
+"""Catalogues: their schema, reading, groups, preparation and export."""

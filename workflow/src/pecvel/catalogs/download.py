@@ -11,8 +11,8 @@ from urllib.error import HTTPError
 from urllib.request import urlopen
 
 from pecvel.catalogs.reading.catalog import read_catalog
+from pecvel.core.tables.source import GZIP_MAGIC
 from pecvel.errors import InputError
-from pecvel.tables.source import GZIP_MAGIC
 
 CF4_URL = "https://cdsarc.cds.unistra.fr/ftp/J/ApJ/944/94"
 TABLE = "table4.dat"

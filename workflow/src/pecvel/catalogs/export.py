@@ -12,9 +12,9 @@ import xarray as xr
 from pecvel.catalogs.reading.catalog import DECLARED
 from pecvel.catalogs.reading.roles import LABEL_ROLES, OBSERVABLES
 from pecvel.catalogs.schema import column, heliocentric_stretch
+from pecvel.core.storage import CHUNK_ROWS, atomic
+from pecvel.core.tables.cells import ESCAPE, MISSING
 from pecvel.indicators.lognormal import LN_PER_MAG, modulus_from_distance
-from pecvel.storage import CHUNK_ROWS, atomic
-from pecvel.tables.cells import ESCAPE, MISSING
 
 #: What a spreadsheet leaves alone: it starts with a letter, and is no date or truth value.
 _INERT = re.compile(

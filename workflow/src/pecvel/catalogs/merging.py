@@ -8,10 +8,9 @@ from scipy.sparse.csgraph import connected_components
 
 from pecvel.catalogs.dropped import drop
 from pecvel.catalogs.schema import DIMENSION, column, directions, surveys_of, variable
+from pecvel.core.checks import Array, Index
 from pecvel.cosmology.frames import sky_angles
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array
-from pecvel.indicators.lattice import Index
 
 MAX_SURVEYS = 100
 #: Rows without an id, at one position and this close in redshift [km/s], are one object.

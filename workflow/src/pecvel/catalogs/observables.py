@@ -13,8 +13,9 @@ import numpy as np
 import xarray as xr
 
 from pecvel.catalogs.schema import make_catalog
+from pecvel.core.checks import Array, Profile, finite, non_negative, whole
+from pecvel.core.units import HUBBLE
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array, Profile, finite, non_negative, whole
 from pecvel.indicators.fundamental_plane import PlanePopulation, apparent_mag
 from pecvel.indicators.lognormal import corrected_distance, modulus_from_distance
 from pecvel.indicators.luminosity import GaussianWidths, Schechter
@@ -23,7 +24,6 @@ from pecvel.indicators.quantiles import look_up
 from pecvel.indicators.redshift import redshift_distance
 from pecvel.indicators.selection import magnitude_limited_forward
 from pecvel.indicators.tully_fisher import ForwardTullyFisher, InverseTullyFisher
-from pecvel.units import HUBBLE
 
 Columns = dict[str, Array]
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pecvel.catalogs.observables import ForwardSurvey, InverseSurvey, PlaneSurvey, Survey
-from pecvel.indicators.checks import Array
+from pecvel.core.checks import Array
 from pecvel.indicators.fundamental_plane import PlanePopulation
 from pecvel.indicators.lognormal import modulus_from_distance
 from pecvel.indicators.luminosity import Schechter

@@ -9,15 +9,15 @@ from scipy.special import ndtri
 from pecvel.catalogs.dropped import drop
 from pecvel.catalogs.merging import merge
 from pecvel.catalogs.schema import DIMENSION, column, heliocentric_stretch, surveys_of, variable
+from pecvel.core.checks import Array, single
+from pecvel.core.units import HUBBLE
 from pecvel.cosmology.distances import comoving_distance
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array, single
 from pecvel.indicators.lognormal import (
     corrected_distance,
     distance_from_modulus,
     sigma_ln_from_magnitudes,
 )
-from pecvel.units import HUBBLE
 
 RELATIONS = ("inverse", "forward", "corrected")
 OUTLIER_SIGMAS = 4.0

@@ -11,9 +11,9 @@ import xarray as xr
 
 from pecvel.catalogs.preparation import GENEROUS_DISPERSION, limit_distance
 from pecvel.catalogs.schema import column, surveys_of, variable
-from pecvel.indicators.checks import Array
+from pecvel.core.checks import Array
+from pecvel.core.units import HUBBLE
 from pecvel.indicators.lognormal import corrected_distance
-from pecvel.units import HUBBLE
 
 _HUBBLE_FLOW = 20.0
 """[Mpc/h] beyond which a redshift is a fair distance."""

@@ -17,9 +17,9 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
+from pecvel.core.checks import Array, finite, positive
 from pecvel.cosmology.frames import solar_stretch, unit_vectors
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array, finite, positive
 
 DIMENSION = "galaxy"
 

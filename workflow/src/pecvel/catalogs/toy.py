@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
 
 from pecvel.catalogs.observables import InverseSurvey, mock_catalog
+from pecvel.core.checks import Array, finite, non_negative, single
+from pecvel.core.units import HUBBLE
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array, finite, non_negative, single
 from pecvel.indicators.luminosity import Schechter
 from pecvel.indicators.prior import DistancePrior
 from pecvel.indicators.selection import magnitude_limited_inverse
 from pecvel.indicators.tully_fisher import InverseTullyFisher
-from pecvel.units import HUBBLE
 
 # In scale radii; the profile is below 1e-18 there, so all the mass lies inside.
 _OUTER_RADIUS = 14.0

@@ -1,0 +1,1 @@
+"""Distances, frames, growth and the power spectrum."""

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pecvel.core.units import HUBBLE
 from pecvel.cosmology.power import Spectrum, top_hat
-from pecvel.units import HUBBLE
 
 Array = NDArray[np.float64]
 

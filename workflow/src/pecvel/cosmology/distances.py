@@ -7,8 +7,8 @@ from astropy.cosmology import FlatLambdaCDM
 from numpy.typing import ArrayLike, NDArray
 from scipy.interpolate import CubicSpline
 
+from pecvel.core.units import HUBBLE, LIGHT
 from pecvel.errors import InputError
-from pecvel.units import HUBBLE, LIGHT
 
 Array = NDArray[np.float64]
 

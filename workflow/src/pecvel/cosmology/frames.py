@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pecvel.core.units import LIGHT
 from pecvel.errors import InputError
-from pecvel.units import LIGHT
 
 Array = NDArray[np.float64]
 

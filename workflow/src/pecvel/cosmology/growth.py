@@ -6,7 +6,7 @@ import numpy as np
 from scipy.integrate import solve_ivp
 from scipy.optimize import brentq
 
-from pecvel.units import HUBBLE
+from pecvel.core.units import HUBBLE
 
 _EARLIEST = 1e-4
 

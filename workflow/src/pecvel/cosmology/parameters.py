@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 
 NEUTRINO_MASS_PER_DENSITY = 93.14
 """Σm_ν / (Ων h²) [eV]."""

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from pecvel.core.tables.cells import numbers
+from pecvel.core.tables.source import Source, contents, listing, naming
+from pecvel.core.tables.text import decode, delimited
 from pecvel.cosmology.power import Spectrum
 from pecvel.errors import InputError
-from pecvel.tables.cells import numbers
-from pecvel.tables.source import Source, contents, listing, naming
-from pecvel.tables.text import decode, delimited
 
 LARGEST_FILE = 20 * 2**20
 FEWEST_ROWS = 10

@@ -1,0 +1,1 @@
+"""Placements, the Wiener filter, the scatter of distances, and gravity."""

@@ -6,9 +6,9 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
+from pecvel.core.checks import Array, finite, increasing, matched
+from pecvel.core.storage import described
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array, finite, increasing, matched
-from pecvel.storage import described
 
 
 class Binned(NamedTuple):

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft
 
+from pecvel.core.checks import Array, finite
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array, finite
 
 
 def effective_sample_size(chain: ArrayLike) -> Array:

@@ -9,6 +9,9 @@ import xarray as xr
 from numpy.typing import ArrayLike
 from scipy.integrate import cumulative_trapezoid
 
+from pecvel.core.checks import Array, Profile, increasing, single
+from pecvel.core.storage import described
+from pecvel.core.units import HUBBLE
 from pecvel.fields.binning import Line
 from pecvel.fields.profiles import (
     COORDINATES,
@@ -17,13 +20,10 @@ from pecvel.fields.profiles import (
     velocity_bins,
     velocity_labels,
 )
-from pecvel.indicators.checks import Array, Profile, increasing, single
 from pecvel.indicators.conditional import observed_counts, observed_given_true, true_given_observed
 from pecvel.indicators.lognormal import corrected_distance
 from pecvel.indicators.prior import DistancePrior
 from pecvel.indicators.redshift import redshift_distance
-from pecvel.storage import described
-from pecvel.units import HUBBLE
 
 _NODES = 4001
 # Measured distances are followed this many σ beyond the quantiles _TAIL and 1 − _TAIL of r.

@@ -9,11 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from pecvel.core.checks import Array, Index, whole
+from pecvel.core.jit import inline, kernel
+from pecvel.core.units import HUBBLE
 from pecvel.fields.joint_posterior import LineOfSight
-from pecvel.indicators.checks import Array, whole
-from pecvel.indicators.lattice import Index
-from pecvel.jit import inline, kernel
-from pecvel.units import HUBBLE
 
 
 class Chain(NamedTuple):

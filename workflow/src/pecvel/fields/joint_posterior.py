@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pecvel.core.checks import Array, finite, matched, non_negative, positive, single
+from pecvel.core.units import HUBBLE
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array, finite, matched, non_negative, positive, single
 from pecvel.indicators.lognormal import gaussian
 from pecvel.indicators.prior import DistancePrior
 from pecvel.indicators.quadrature import SUPPORT, Cells, linear_cells
-from pecvel.units import HUBBLE
 
 _REACH = 8.0
 

@@ -14,12 +14,12 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from pecvel.catalogs.schema import column
+from pecvel.core.checks import Array, non_negative, positive
+from pecvel.core.units import HUBBLE
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array, non_negative, positive
 from pecvel.indicators.conditional import true_given_observed
 from pecvel.indicators.prior import DistancePrior
 from pecvel.indicators.quadrature import Conditional
-from pecvel.units import HUBBLE
 
 
 class Placed(NamedTuple):

@@ -10,12 +10,12 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from pecvel.catalogs.schema import column
+from pecvel.core.checks import Array
+from pecvel.core.storage import described, labels
+from pecvel.core.units import HUBBLE
 from pecvel.fields.binning import bin_centres, bin_means
 from pecvel.fields.placements import Assumptions
-from pecvel.indicators.checks import Array
 from pecvel.indicators.prior import DistancePrior
-from pecvel.storage import described, labels
-from pecvel.units import HUBBLE
 
 #: r, s, d_c, r̄ and r̂.
 COORDINATES = ("r", "s", "d", "rbar", "rhat")

@@ -1,0 +1,1 @@
+"""Distance indicators, their selection, and P(r|d)."""

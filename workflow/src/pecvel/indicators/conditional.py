@@ -6,8 +6,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pecvel.core.checks import Array, Profile, Surface, evaluate_weight, positive
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array, Profile, Surface, evaluate_weight, positive
 from pecvel.indicators.lognormal import distance_and_scatter
 from pecvel.indicators.prior import UNIFORM, DistancePrior
 from pecvel.indicators.quadrature import REACH, Cells, Conditional, Integrand, linear_cells

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pecvel.core.checks import Array, finite, increasing, matched, non_negative, positive
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array, finite, increasing, matched, non_negative, positive
 from pecvel.indicators.lognormal import LN_PER_MAG
 
 

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
+from pecvel.core.checks import Array, finite, non_zero, positive, single
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array, finite, non_zero, positive, single
 from pecvel.indicators.lognormal import modulus_from_distance
 
 

@@ -7,11 +7,8 @@ the integrand. So a large sample is integrated on a lattice of the two, and inte
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pecvel.indicators.checks import Array
-
-Index = NDArray[np.intp]
+from pecvel.core.checks import Array, Index
 
 _NODES_PER_WIDTH = 16
 _LN_WIDTH_STEP = 0.05

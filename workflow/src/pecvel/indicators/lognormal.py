@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pecvel.indicators.checks import Array, Profile, evaluate_weight, finite, matched, positive
+from pecvel.core.checks import Array, Profile, evaluate_weight, finite, matched, positive
 
 #: Change of ln(distance) per magnitude.
 LN_PER_MAG = float(np.log(10) / 5)

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import exp1, gamma, gammaincc, ndtr
 
+from pecvel.core.checks import Array, finite, positive
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array, finite, positive
 from pecvel.indicators.lognormal import gaussian
 from pecvel.indicators.quantiles import look_up
 

@@ -5,16 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pecvel.core.checks import Array, Profile, evaluate, evaluate_weight, finite, positive, single
 from pecvel.errors import InputError
-from pecvel.indicators.checks import (
-    Array,
-    Profile,
-    evaluate,
-    evaluate_weight,
-    finite,
-    positive,
-    single,
-)
 from pecvel.indicators.lognormal import distance_and_scatter, gaussian
 from pecvel.indicators.quadrature import linear_cells
 

@@ -8,15 +8,15 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pecvel.core.checks import Array, Profile, finite, matched, positive
+from pecvel.core.units import HUBBLE
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array, Profile, finite, matched, positive
 from pecvel.indicators.conditional import LN_STEP, logarithmic_cells
 from pecvel.indicators.lognormal import distance_and_scatter
 from pecvel.indicators.malmquist import logarithmic_slope
 from pecvel.indicators.prior import UNIFORM, DistancePrior
 from pecvel.indicators.quadrature import SUPPORT
 from pecvel.indicators.redshift import redshift_derivatives, redshift_distance
-from pecvel.units import HUBBLE
 
 _BLOCK = 64
 

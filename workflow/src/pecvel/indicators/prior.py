@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
+from pecvel.core.checks import Array, Profile, evaluate_weight, finite, non_negative, single
+from pecvel.core.units import HUBBLE
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array, Profile, evaluate_weight, finite, non_negative, single
-from pecvel.units import HUBBLE
 
 
 @dataclass(frozen=True)

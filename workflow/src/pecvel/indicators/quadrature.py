@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pecvel.core.checks import Array, Index, Profile, Surface, evaluate, evaluate_weight, finite
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array, Profile, Surface, evaluate, evaluate_weight, finite
-from pecvel.indicators.lattice import Index, integration_nodes
+from pecvel.indicators.lattice import integration_nodes
 
 #: A distribution whose rms offset from its kernel's centre exceeds this many widths has no support.
 SUPPORT = 9.0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pecvel.indicators.checks import Array
+from pecvel.core.checks import Array
 
 
 def look_up(draws: Array, cumulative: Array, values: Array) -> Array:

@@ -7,12 +7,12 @@ flow, and `sigma_v` [km/s] the dispersion about it.
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pecvel.core.checks import Array, Profile, evaluate, finite, matched, positive
+from pecvel.core.units import HUBBLE
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array, Profile, evaluate, finite, matched, positive
 from pecvel.indicators.malmquist import logarithmic_slope
 from pecvel.indicators.prior import UNIFORM, DistancePrior
 from pecvel.indicators.quadrature import REACH, Conditional, Integrand, linear_cells
-from pecvel.units import HUBBLE
 
 #: The largest flow that is searched for [km/s].
 MAX_FLOW = 10_000.0

@@ -7,7 +7,7 @@ normalisation, which depends on d; this doubles the shift, to the 6σ² of eq D7
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pecvel.indicators.checks import Array, Profile, positive
+from pecvel.core.checks import Array, Profile, positive
 from pecvel.indicators.conditional import true_given_observed
 from pecvel.indicators.lognormal import distance_and_scatter, gaussian
 from pecvel.indicators.prior import UNIFORM, DistancePrior

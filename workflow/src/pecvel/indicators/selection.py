@@ -5,14 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pecvel.indicators.checks import (
-    Array,
-    Profile,
-    Surface,
-    evaluate_weight,
-    increasing,
-    matched,
-)
+from pecvel.core.checks import Array, Profile, Surface, evaluate_weight, increasing, matched
 from pecvel.indicators.lognormal import modulus_from_distance
 from pecvel.indicators.luminosity import GaussianWidths, Schechter
 from pecvel.indicators.tully_fisher import ForwardTullyFisher, InverseTullyFisher

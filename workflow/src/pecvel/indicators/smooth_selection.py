@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.polynomial import Polynomial
 
-from pecvel.indicators.checks import Array
+from pecvel.core.checks import Array
 from pecvel.indicators.counted_selection import selection_from_counts
 from pecvel.indicators.lognormal import LN_PER_MAG
 

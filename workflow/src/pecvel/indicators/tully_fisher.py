@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pecvel.indicators.checks import Array, Profile, finite, non_zero, positive, single
+from pecvel.core.checks import Array, Profile, finite, non_zero, positive, single
 from pecvel.indicators.lognormal import LN_PER_MAG, distance_from_modulus
 from pecvel.indicators.luminosity import GaussianWidths, Schechter
 from pecvel.indicators.quadrature import Conditional, Integrand, linear_cells

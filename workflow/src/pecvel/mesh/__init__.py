@@ -1,0 +1,1 @@
+"""Periodic meshes, splines and spectra."""

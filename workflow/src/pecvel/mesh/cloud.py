@@ -11,7 +11,7 @@ import numpy as np
 from numpy import float32, uint64
 from numpy.typing import NDArray
 
-from pecvel.jit import inline, kernel
+from pecvel.core.jit import inline, kernel
 from pecvel.mesh.grid import Grid, Real
 from pecvel.mesh.lanes import prefetch
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import xarray as xr
 
+from pecvel.core.storage import described
 from pecvel.mesh.grid import Grid
-from pecvel.storage import described
 
 AXES = ("x", "y", "z")
 

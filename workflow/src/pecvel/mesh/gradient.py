@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy import float32, uint64
 
-from pecvel.jit import inline
+from pecvel.core.jit import inline
 from pecvel.mesh.cloud import AHEAD, Clouds, Layout, fetch_next, locate
 from pecvel.mesh.grid import Real
 from pecvel.mesh.lanes import lane, load, prefetch

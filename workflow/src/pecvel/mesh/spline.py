@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.interpolate import BSpline
 from scipy.sparse import csr_array
 
-from pecvel.jit import inline, kernel
+from pecvel.core.jit import inline, kernel
 from pecvel.mesh.grid import Grid, Real
 from pecvel.mesh.lanes import lane, lanes, load, store
 

@@ -1,0 +1,1 @@
+"""The particle-mesh simulation on MPI ranks, and its launch."""

@@ -14,8 +14,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from pecvel.core.storage import atomic
 from pecvel.simulation.particles import Particles
-from pecvel.storage import atomic
 
 _SAMPLE_STRIDE = 1009
 _BLOCK_BYTES = 2**24

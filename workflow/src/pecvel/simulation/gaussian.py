@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from pecvel.core.streams import Keyed
 from pecvel.mesh.grid import Complex, Real
 from pecvel.simulation.fft import SlabFFT
 from pecvel.simulation.slabs import Slabs
-from pecvel.streams import Keyed
 
 
 def gaussian_density(

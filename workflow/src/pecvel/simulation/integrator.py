@@ -7,13 +7,13 @@ follows second-order perturbation theory exactly.
 import numpy as np
 from numpy import float32
 
+from pecvel.core.jit import kernel
+from pecvel.core.progress import track
 from pecvel.cosmology.growth import Epoch, Growth
 from pecvel.errors import InputError
-from pecvel.jit import kernel
 from pecvel.mesh.cloud import BLOCK, Layout, block_of, empty_clouds
 from pecvel.mesh.gradient import gradients
 from pecvel.mesh.grid import Real
-from pecvel.progress import track
 from pecvel.simulation.checkpoint import Checkpoints
 from pecvel.simulation.gravity import Gravity, force_slabs
 from pecvel.simulation.migration import migrate

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pecvel.core.jit import kernel
+from pecvel.core.progress import track
 from pecvel.cosmology.growth import Epoch
-from pecvel.jit import kernel
 from pecvel.mesh.grid import Complex, Real
-from pecvel.progress import track
 from pecvel.simulation.fft import SlabFFT
 from pecvel.simulation.particles import Particles, drift
 from pecvel.simulation.slabs import Slabs

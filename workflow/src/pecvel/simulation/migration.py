@@ -7,7 +7,7 @@ import numpy as np
 from mpi4py import MPI
 from numpy.typing import NDArray
 
-from pecvel.jit import kernel
+from pecvel.core.jit import kernel
 from pecvel.mesh.cloud import BLOCK, Layout, block_of, empty_clouds, layout_of, locate
 from pecvel.mesh.grid import Real
 from pecvel.simulation.particles import Particles

@@ -7,7 +7,7 @@ import numpy as np
 from mpi4py import MPI
 from numpy.typing import NDArray
 
-from pecvel.jit import inline, kernel
+from pecvel.core.jit import inline, kernel
 from pecvel.mesh.grid import Real
 from pecvel.simulation.limits import id_bytes
 

@@ -3,8 +3,8 @@
 import numpy as np
 import xarray as xr
 
+from pecvel.core.storage import Chunk
 from pecvel.errors import InputError
-from pecvel.storage import Chunk
 
 COLUMNS = {
     "position": (("particle", "component"), "Mpc/h", "comoving position"),

@@ -8,13 +8,13 @@ import numpy as np
 import xarray as xr
 from mpi4py import MPI
 
-from pecvel import storage
-from pecvel.progress import track
+from pecvel.core import storage
+from pecvel.core.progress import track
+from pecvel.core.storage import CHUNK_ROWS, Chunk, Chunks, Table, described, labels
 from pecvel.simulation.migration import migrate
 from pecvel.simulation.particles import Particles
 from pecvel.simulation.schema import ATTRIBUTES, COLUMNS, check_values, lattice_side
 from pecvel.simulation.slabs import Slabs
-from pecvel.storage import CHUNK_ROWS, Chunk, Chunks, Table, described, labels
 
 
 @dataclass(frozen=True)

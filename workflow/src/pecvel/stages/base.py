@@ -8,8 +8,8 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from pecvel.settings import Model
-from pecvel.sources import code_hash
+from pecvel.core.settings import Model
+from pecvel.core.sources import code_hash
 
 Run = TypeVar("Run", bound=Callable[..., Any])
 
@@ -22,7 +22,7 @@ def stage(run: Run) -> Run:
 
     @functools.wraps(run)
     def stamped(settings: Model, *inputs: Any, **arguments: Any) -> Any:
-        from pecvel.storage import header, provenance
+        from pecvel.core.storage import header, provenance
 
         result = run(settings, *inputs, **arguments)
         values = settings.model_dump() | {k: v for k, v in arguments.items() if k not in _UNSTORED}

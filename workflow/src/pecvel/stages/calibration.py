@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
+from pecvel.core.settings import Model
 from pecvel.cosmology.parameters import Cosmology
-from pecvel.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -39,8 +39,8 @@ class Settings(Model):
 def run(settings: Settings, table: xr.Dataset, power: xr.Dataset, *, name: str = "") -> xr.Dataset:
     """The catalogue with `mu` and `mu_err`; docs/calibration.md lists the relation's variables."""
     from pecvel.cosmology.power import Spectrum
-    from pecvel.inference.calibration.distances import Request, calibrate
-    from pecvel.reports.calibration import calibration_verdict
+    from pecvel.growth.calibration.distances import Request, calibrate
+    from pecvel.growth.calibration.summary import calibration_verdict
 
     spectrum = Spectrum.of(power)
     rate, omega_m = float(power["growth_rate"]), float(power.attrs["omega_m"])

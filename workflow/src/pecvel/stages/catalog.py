@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from pecvel.storage import Table
+    from pecvel.core.storage import Table
 
 
 class Settings(Model):
@@ -27,8 +27,8 @@ class Settings(Model):
 @stage
 def run(settings: Settings, snapshot: xr.Dataset, *, seed: int) -> Table:
     """The tracers of a snapshot, streamed."""
-    from pecvel.catalogs.distant import DistantObserver
-    from pecvel.streams import stream
+    from pecvel.core.streams import stream
+    from pecvel.paper.distant.observer import DistantObserver
 
     observer = DistantObserver(snapshot, settings.distance_error, stream(seed, "distant observer"))
     return observer.catalog(settings.tracer_density)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -33,9 +33,9 @@ def run(
     seed: int,
 ) -> xr.Dataset:
     """`printed`, `measured`, `error` and `verdict` over `claim`, in the paper's order."""
-    from pecvel.inference.claims import appendices, distances, filters, toy_model, velocities
-    from pecvel.inference.claims.verdict import claims_dataset
-    from pecvel.streams import stream
+    from pecvel.core.streams import stream
+    from pecvel.paper.claims import appendices, distances, filters, toy_model, velocities
+    from pecvel.paper.claims.verdict import claims_dataset
 
     return claims_dataset(
         [

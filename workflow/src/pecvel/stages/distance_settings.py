@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 
 
 class DistanceSettings(Model):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def run(settings: Settings, *members: xr.Dataset, seeds: list[int]) -> xr.Datase
     """
     import numpy as np
 
-    from pecvel.storage import described
+    from pecvel.core.storage import described
 
     result, count = members[0].compute(), len(members)
     # Each seed's bins are scaled to its own true width.

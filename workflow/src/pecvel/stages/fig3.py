@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -23,6 +23,6 @@ class Settings(Model):
 @stage
 def run(settings: Settings, toy: xr.Dataset) -> xr.Dataset:
     """`velocity(coordinate, estimator, bin)`, its `expected` value, and the `exact` curves."""
-    from pecvel.inference.toy_results import velocity_profiles
+    from pecvel.paper.toy_profiles import velocity_profiles
 
     return velocity_profiles(toy, settings.bin_width)

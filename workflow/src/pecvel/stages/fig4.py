@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -21,9 +21,9 @@ def run(settings: Settings, *fields: xr.Dataset) -> xr.Dataset:
     import numpy as np
     import xarray as xr
 
-    from pecvel.fields.distant_dataset import line_of_sight_gradient
+    from pecvel.core.storage import described, labels
     from pecvel.mesh.dataset import grid_of
-    from pecvel.storage import described, labels
+    from pecvel.paper.distant.dataset import line_of_sight_gradient
 
     first, grid = fields[0], grid_of(fields[0])
     middle = grid.size // 2

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -25,11 +25,11 @@ def run(settings: Settings, truth: xr.Dataset, *others: xr.Dataset) -> xr.Datase
     import numpy as np
     import xarray as xr
 
-    from pecvel.fields.distant_dataset import line_of_sight_gradient
-    from pecvel.inference.printed import FIGURE5_WIDTHS
-    from pecvel.inference.widths import correlation, rms, rms_ratio
+    from pecvel.core.storage import described, labels
     from pecvel.mesh.dataset import grid_of
-    from pecvel.storage import described, labels
+    from pecvel.paper.distant.dataset import line_of_sight_gradient
+    from pecvel.paper.distant.widths import correlation, rms, rms_ratio
+    from pecvel.paper.printed import FIGURE5_WIDTHS
 
     grid, names = grid_of(truth), [field.attrs["field"] for field in (truth, *others)]
     reference = line_of_sight_gradient(grid, truth["velocity"].values)

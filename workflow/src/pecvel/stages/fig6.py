@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -41,11 +41,11 @@ class Settings(Model):
 @stage
 def run(settings: Settings, *, seed: int) -> xr.Dataset:
     """`r(sample)` and `V(sample)`, their moments, five fields and the exact posterior."""
+    from pecvel.core.streams import stream
     from pecvel.fields.gibbs import gibbs_sample
     from pecvel.fields.joint_posterior import LineOfSight
     from pecvel.indicators.prior import UNIFORM
-    from pecvel.inference.gibbs_results import chain_summary
-    from pecvel.streams import stream
+    from pecvel.paper.gibbs_chain import chain_summary
 
     model = LineOfSight(
         settings.distance,

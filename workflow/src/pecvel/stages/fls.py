@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class Settings(Model):
 def run(settings: Settings, toy: xr.Dataset, *, seed: int) -> xr.Dataset:
     """⟨r|d⟩ − d: the `truth`, its `exact` expectation, and the estimates from `counts`."""
     from pecvel.catalogs.toy import model_of
-    from pecvel.inference.trials.fls import fls_trial
-    from pecvel.streams import stream
+    from pecvel.core.streams import stream
+    from pecvel.paper.trials.fls import fls_trial
 
     return fls_trial(model_of(toy), settings.galaxies, settings.bandwidth, stream(seed, "fls"))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -26,8 +26,8 @@ class Settings(Model):
 def run(settings: Settings, toy: xr.Dataset, *, seed: int) -> xr.Dataset:
     """The counted `selection`, and the `bias` of distances without and with it."""
     from pecvel.catalogs.toy import model_of
-    from pecvel.inference.trials.selection import selection_trial
-    from pecvel.streams import stream
+    from pecvel.core.streams import stream
+    from pecvel.paper.trials.selection import selection_trial
 
     rng = stream(seed, "forward selection")
     return selection_trial(model_of(toy).parent, settings.galaxies, settings.steps, rng)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ class Settings(Model):
 def run(settings: Settings, toy: xr.Dataset, *, seed: int) -> xr.Dataset:
     """`bias(form, given, bin)`, and the `exact` curves."""
     from pecvel.catalogs.toy import model_of
-    from pecvel.inference.trials.plane import plane_trial
-    from pecvel.streams import stream
+    from pecvel.core.streams import stream
+    from pecvel.paper.trials.plane import plane_trial
 
     return plane_trial(model_of(toy).parent, settings.galaxies, stream(seed, "fundamental plane"))

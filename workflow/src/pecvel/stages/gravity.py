@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
     import xarray as xr
 
 FIGURE = "footprint"
-"""It is drawn from this stage's result by `pecvel.figures.survey_footprint`."""
+"""It is drawn from this stage's result by `pecvel.growth.figures.footprint`."""
 
 
 class Settings(Model):

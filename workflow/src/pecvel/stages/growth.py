@@ -16,7 +16,7 @@ Method = Literal[
     "redshift-space", "marginalised", "redshift", "hybrid", "distance", "mean-distance", "rescaled"
 ]
 FIGURES = ("velocities", "scan")
-"""Each is drawn from this stage's result by `pecvel.figures.growth_<name>`."""
+"""Each is drawn from this stage's result by `pecvel.growth.figures.<name>`."""
 SMOOTHINGS, CUTS = (5.0, 10.0, 15.0, 20.0, 25.0, 30.0), (1000.0, 2000.0, 3000.0, 4000.0, 5000.0)
 
 
@@ -43,10 +43,10 @@ def run(
     from pecvel.catalogs.preparation import prepare
     from pecvel.cosmology.power import Spectrum
     from pecvel.fields.gravity.grid import Gravity
-    from pecvel.inference.growth import results
-    from pecvel.inference.growth.sample import Comparisons
-    from pecvel.inference.noise import Given
-    from pecvel.reports.growth import growth_verdict
+    from pecvel.fields.scatter.model import Given
+    from pecvel.growth import results
+    from pecvel.growth.sample import Comparisons
+    from pecvel.growth.summary import growth_verdict
 
     s, gravity, omega_m = settings, Gravity(grid), float(power.attrs["omega_m"])
     spectrum, rate = Spectrum.of(power), float(power["growth_rate"])

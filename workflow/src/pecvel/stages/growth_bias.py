@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -18,6 +18,6 @@ class Settings(Model):
 @stage
 def run(settings: Settings, *boxes: xr.Dataset) -> xr.Dataset:
     """`bias`, `bias_error`, `scatter` and `error_ratio` over strategy and smoothing."""
-    from pecvel.inference.growth.ensemble import summarise
+    from pecvel.mocks.growth_bias import summarise
 
     return summarise(boxes)

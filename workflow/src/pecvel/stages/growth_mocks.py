@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from pecvel.settings import MeshSize, Model
+from pecvel.core.settings import MeshSize, Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -49,15 +49,15 @@ def run(
     `gravity` and `growth` are the settings of those stages, which are under test.
     """
     from pecvel.catalogs.preparation import prepare
+    from pecvel.core.progress import track
+    from pecvel.core.storage import described
     from pecvel.cosmology.power import Spectrum
     from pecvel.fields.gravity.grid import Gravity
     from pecvel.fields.gravity.reconstruction import gravity_of
-    from pecvel.inference.growth.mocks import survey_pairs
-    from pecvel.inference.growth.results import by_observer
-    from pecvel.inference.growth.sample import USUAL_METHOD, Comparisons
-    from pecvel.inference.noise import Given
-    from pecvel.progress import track
-    from pecvel.storage import described
+    from pecvel.fields.scatter.model import Given
+    from pecvel.growth.results import by_observer
+    from pecvel.growth.sample import USUAL_METHOD, Comparisons
+    from pecvel.mocks.survey_pairs import survey_pairs
 
     s, omega_m = settings, float(power.attrs["omega_m"])
     spectrum, rate = Spectrum.of(power), float(power["growth_rate"])

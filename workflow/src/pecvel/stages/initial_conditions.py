@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from pecvel.settings import MeshSize, Model
+from pecvel.core.settings import MeshSize, Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ def run(
     """The particles at the starting redshift. Collective over `comm` (default: all ranks)."""
     from mpi4py import MPI
 
+    from pecvel.core.streams import stream
     from pecvel.cosmology.growth import Growth
     from pecvel.cosmology.power import Spectrum
     from pecvel.mesh.grid import Grid
@@ -46,7 +47,6 @@ def run(
     from pecvel.simulation.lpt import lpt_particles
     from pecvel.simulation.slabs import Slabs
     from pecvel.simulation.snapshot import snapshot_of
-    from pecvel.streams import stream
 
     spectrum = Spectrum.of(power)
     check_wavenumbers(spectrum.k[0], spectrum.k[-1], settings.particles, settings.box)

@@ -23,8 +23,8 @@ def run(settings: Settings) -> xr.Dataset:
     """`power(k)` and `growth_rate`; from CAMB, also `halofit(k)`."""
     import xarray as xr
 
+    from pecvel.core.storage import described
     from pecvel.cosmology.growth import Growth
-    from pecvel.storage import described
 
     variables = {}
     if settings.power_table is None:

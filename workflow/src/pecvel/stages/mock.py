@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -74,11 +74,11 @@ def run(
     """
     import numpy as np
 
-    from pecvel.catalogs import mock
     from pecvel.catalogs.populations import population
-    from pecvel.catalogs.truth import tracer_bias, tracer_weights
-    from pecvel.storage import described, labels
-    from pecvel.streams import Keyed, stream
+    from pecvel.core.storage import described, labels
+    from pecvel.core.streams import Keyed, stream
+    from pecvel.mocks import observer as mock
+    from pecvel.mocks.truth import tracer_bias, tracer_weights
 
     box, omega_m = float(snapshot.attrs["box"]), float(snapshot.attrs["omega_m"])
     position = mock.observer_position(int(observer), box, Keyed(stream(seed, "observers")))

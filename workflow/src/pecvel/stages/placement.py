@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from pecvel.settings import MeshSize, Model
+from pecvel.core.settings import MeshSize, Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -25,12 +25,12 @@ class Settings(Model):
 @stage
 def run(settings: Settings, catalog: xr.Dataset, *, name: str) -> xr.Dataset:
     """The field `true`, `observed_distance` or `redshift`, and the sums that it is made from."""
-    from pecvel.fields.distant_dataset import field_dataset
-    from pecvel.fields.distant_mesh import Accumulator
+    from pecvel.core.progress import track
+    from pecvel.core.storage import Chunks, described
     from pecvel.mesh.dataset import AXES
     from pecvel.mesh.grid import Grid
-    from pecvel.progress import track
-    from pecvel.storage import Chunks, described
+    from pecvel.paper.distant.dataset import field_dataset
+    from pecvel.paper.distant.tracers import Accumulator
 
     grid = Grid(settings.mesh, float(catalog.attrs["box"]))
     accumulator = Accumulator(grid, name)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
+from pecvel.catalogs.reading.settings import TableOptions
 from pecvel.stages.base import stage
-from pecvel.tables.options import TableOptions
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -26,7 +26,7 @@ class Settings(TableOptions):
 def run(settings: Settings, *, name: str = "") -> xr.Dataset:
     """`a`, `b`, `c` and `scatter` over `form`, with their errors."""
     from pecvel.catalogs.reading.plane_table import read_plane_table
-    from pecvel.inference.calibration.plane import fit_plane
+    from pecvel.growth.calibration.plane import fit_plane
 
     table = read_plane_table(**settings.model_dump(exclude={"error_correlation"}))
     return fit_plane(table, settings.error_correlation)

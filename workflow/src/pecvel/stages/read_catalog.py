@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
+from pecvel.catalogs.reading.settings import TableOptions
 from pecvel.stages.base import stage
-from pecvel.tables.options import TableOptions
 
 if TYPE_CHECKING:
     import xarray as xr

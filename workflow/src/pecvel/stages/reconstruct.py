@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 Estimator = Literal["hybrid", "redshift", "distance", "mean-distance", "modified", "coupled"]
 Axes = Literal["supergalactic", "galactic"]
 FIGURES = ("slices", "sky", "bulk_flow", "monopole", "residuals")
-"""Each is drawn from this stage's result by `pecvel.figures.map_<name>`."""
+"""Each is drawn from this stage's result by `pecvel.reconstruct.figures.<name>`."""
 _USUAL_FOLDS = 5
 _KEPT = (
     "source",
@@ -93,14 +93,14 @@ def run(
 ) -> xr.Dataset:
     """The map; docs/reconstruct.md lists its variables."""
     from pecvel.catalogs.preparation import prepare
+    from pecvel.core.streams import stream
     from pecvel.cosmology.power import Spectrum
     from pecvel.fields.gravity.grid import Gravity
-    from pecvel.inference.noise import Given
-    from pecvel.inference.reconstruction import result, statistics
-    from pecvel.inference.reconstruction.bulk import BulkFlows
-    from pecvel.inference.reconstruction.fit import Method, fit
-    from pecvel.reports.map_verdict import map_verdict
-    from pecvel.streams import stream
+    from pecvel.fields.scatter.model import Given
+    from pecvel.reconstruct import result, statistics
+    from pecvel.reconstruct.bulk import BulkFlows
+    from pecvel.reconstruct.fit import Method, fit
+    from pecvel.reconstruct.verdict import map_verdict
 
     if grid is not None and settings.estimator != "modified":
         raise InputError("a density grid is the n(r) of --estimator modified alone")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -35,10 +35,10 @@ def run(
 ) -> xr.Dataset:
     """The catalogue and its truth, in the form of the stage `mock`. Galaxies trace the mass."""
 
-    from pecvel.catalogs.mock import observer_position
     from pecvel.catalogs.preparation import prepare
-    from pecvel.catalogs.replica import Selection, replica
-    from pecvel.streams import Keyed, stream
+    from pecvel.core.streams import Keyed, stream
+    from pecvel.mocks.observer import observer_position
+    from pecvel.mocks.replica import Selection, replica
 
     box, omega_m = float(snapshot.attrs["box"]), float(snapshot.attrs["omega_m"])
     real = prepare(table.load(), omega_m, cz_min, cz_max)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -26,8 +26,8 @@ class Settings(Model):
 def run(settings: Settings, toy: xr.Dataset, *, seed: int) -> xr.Dataset:
     """The `density` and mean `shift` of r̂, measured and from each formula."""
     from pecvel.catalogs.toy import model_of
-    from pecvel.inference.trials.resampling import resampling_trial
-    from pecvel.streams import stream
+    from pecvel.core.streams import stream
+    from pecvel.paper.trials.resampling import resampling_trial
 
     rng = stream(seed, "resampling")
     return resampling_trial(model_of(toy), settings.distance, settings.galaxies, rng)

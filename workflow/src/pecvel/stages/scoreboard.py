@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -23,9 +23,9 @@ def run(settings: Settings, *scores: xr.Dataset) -> xr.Dataset:
     """
     import xarray as xr
 
-    from pecvel.inference.scoring import summary
-    from pecvel.inference.scoring.contenders import CONTENDERS, MISINFORMED, privileged
-    from pecvel.storage import labels
+    from pecvel.core.storage import labels
+    from pecvel.mocks.scoring import summary
+    from pecvel.mocks.scoring.contenders import CONTENDERS, MISINFORMED, privileged
 
     by_survey: dict[str, list[xr.Dataset]] = {}
     for one in scores:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -51,15 +51,15 @@ def run(
 
     `realizations` adds coverage, and `misinform` the coupled filter under wrong assumptions.
     """
-    from pecvel.catalogs.truth import galaxy_density
+    from pecvel.core.storage import described
+    from pecvel.core.streams import stream
     from pecvel.cosmology.power import Spectrum
     from pecvel.fields.wiener.prior import Prior
     from pecvel.fields.wiener.survey import Survey, survey_depth
-    from pecvel.inference.scoring.contenders import FILTERS, MISINFORMED
-    from pecvel.inference.scoring.scores import Scorer
-    from pecvel.inference.scoring.target import Target
-    from pecvel.storage import described
-    from pecvel.streams import stream
+    from pecvel.mocks.scoring.contenders import FILTERS, MISINFORMED
+    from pecvel.mocks.scoring.scores import Scorer
+    from pecvel.mocks.scoring.target import Target
+    from pecvel.mocks.truth import galaxy_density
 
     mock = mock.load()
     spectrum, rate = Spectrum.of(power), float(power["growth_rate"])

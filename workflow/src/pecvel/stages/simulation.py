@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from pecvel.settings import Model
-from pecvel.sources import code_hash
+from pecvel.core.settings import Model
+from pecvel.core.sources import code_hash
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -43,13 +43,13 @@ def run(
     """
     from mpi4py import MPI
 
+    from pecvel.core.storage import header
     from pecvel.cosmology.growth import Growth
     from pecvel.simulation.checkpoint import Checkpoints
     from pecvel.simulation.gravity import force_slabs
     from pecvel.simulation.integrator import evolve
     from pecvel.simulation.schema import lattice_side
     from pecvel.simulation.snapshot import Snapshot, read_particles, snapshot_of
-    from pecvel.storage import header
 
     if isinstance(initial, Snapshot):
         particles = initial.particles

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -18,9 +18,9 @@ class Settings(Model):
 @stage
 def run(settings: Settings, scores: xr.Dataset) -> xr.Dataset:
     """`image(estimator, x, y)`, `true_image(x, y)` and each estimator's `rms_error`."""
-    from pecvel.inference.scoring import summary
-    from pecvel.inference.scoring.contenders import CONTENDERS, privileged
-    from pecvel.storage import described
+    from pecvel.core.storage import described
+    from pecvel.mocks.scoring import summary
+    from pecvel.mocks.scoring.contenders import CONTENDERS, privileged
 
     score = summary.SCORES["rms_error"]
     scores = scores.sel(estimator=CONTENDERS)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -28,10 +28,10 @@ class Settings(Model):
 def run(settings: Settings, toy: xr.Dataset, *, seed: int) -> xr.Dataset:
     """Table 1's `effect(question, relation)` and Table 2's `bias(placement, case)`."""
     from pecvel.catalogs.toy import model_of
-    from pecvel.inference.measures import SIGNIFICANCE
-    from pecvel.inference.trials.table1 import relation_table
-    from pecvel.inference.trials.table2 import placement_table
-    from pecvel.streams import stream
+    from pecvel.core.streams import stream
+    from pecvel.paper.measures import SIGNIFICANCE
+    from pecvel.paper.trials.table1 import relation_table
+    from pecvel.paper.trials.table2 import placement_table
 
     first = relation_table(settings.parent_galaxies, stream(seed, "table 1"))
     rng = stream(seed, "table 2")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -49,10 +49,10 @@ def run(settings: Settings, *, seed: int) -> xr.Dataset:
     """The catalogue, with each galaxy's r, s, d_c, r̄ and r̂ as `position`."""
     from pecvel.catalogs.observables import InverseSurvey
     from pecvel.catalogs.toy import ToyModel
+    from pecvel.core.streams import stream
     from pecvel.indicators.luminosity import Schechter
     from pecvel.indicators.tully_fisher import InverseTullyFisher
-    from pecvel.inference.toy_results import located_catalog
-    from pecvel.streams import stream
+    from pecvel.paper.toy_profiles import located_catalog
 
     # The zero point of the linewidths cancels in every distance.
     relation = InverseTullyFisher(-settings.width_slope, 0.0, settings.width_scatter)

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field, PositiveFloat
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from pecvel.fields.distant_filter import LinearModel
+    from pecvel.paper.distant.filters import LinearModel
 
 FEWEST_TRACERS = 30
 _THEORY_POINTS = 40
@@ -46,16 +46,16 @@ def run(
     import numpy as np
     import xarray as xr
 
-    from pecvel.catalogs.distant import DistantObserver
+    from pecvel.core.progress import track
+    from pecvel.core.storage import described, labels
+    from pecvel.core.streams import stream
     from pecvel.cosmology.power import Spectrum
-    from pecvel.fields.distant_dataset import line_of_sight_gradient
-    from pecvel.fields.distant_filter import FILTERS, LinearModel, filtered_velocity, is_dense
-    from pecvel.inference.sparsity import nested_samples
-    from pecvel.inference.widths import rms_ratio
     from pecvel.mesh.grid import Grid
-    from pecvel.progress import track
-    from pecvel.storage import described, labels
-    from pecvel.streams import stream
+    from pecvel.paper.distant.dataset import line_of_sight_gradient
+    from pecvel.paper.distant.filters import FILTERS, LinearModel, filtered_velocity, is_dense
+    from pecvel.paper.distant.observer import DistantObserver
+    from pecvel.paper.distant.sparsity import nested_samples
+    from pecvel.paper.distant.widths import rms_ratio
 
     grid = Grid(mesh, float(snapshot.attrs["box"]))
     observer = DistantObserver(snapshot, distance_error, stream(seed, "distant observer"))
@@ -96,8 +96,8 @@ def run(
 def _with_theory(result: xr.Dataset, model: LinearModel, smoothing: float) -> xr.Dataset:
     import numpy as np
 
-    from pecvel.fields.distant_filter import expected_performance
-    from pecvel.storage import described
+    from pecvel.core.storage import described
+    from pecvel.paper.distant.filters import expected_performance
 
     measured = result["density"].values
     densities = np.geomspace(measured[0] / 1.5, measured[-1] * 1.5, _THEORY_POINTS)
@@ -110,9 +110,9 @@ def _with_theory(result: xr.Dataset, model: LinearModel, smoothing: float) -> xr
 
 
 def _with_suppression(result: xr.Dataset) -> xr.Dataset:
-    from pecvel.inference.printed import FIGURE5_WIDTHS
-    from pecvel.inference.sparsity import density_for_amplitude
-    from pecvel.storage import described
+    from pecvel.core.storage import described
+    from pecvel.paper.distant.sparsity import density_for_amplitude
+    from pecvel.paper.printed import FIGURE5_WIDTHS
 
     printed = FIGURE5_WIDTHS["wiener"] / FIGURE5_WIDTHS["true"]
     densities = result["density"].values

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class Settings(Model):
 @stage
 def run(settings: Settings, snapshot: xr.Dataset) -> xr.Dataset:
     """`density(x, y, z)` and `velocity(component, x, y, z)`."""
-    from pecvel.catalogs.truth import truth_of
+    from pecvel.mocks.truth import truth_of
 
     particles = round(snapshot.sizes["particle"] ** (1 / 3))
     return truth_of(snapshot, settings.mesh(particles, float(snapshot.attrs["box"])))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -26,13 +26,13 @@ def run(settings: Settings, snapshot: xr.Dataset, power: xr.Dataset) -> xr.Datas
     import numpy as np
     import xarray as xr
 
+    from pecvel.core.progress import track
+    from pecvel.core.storage import Chunks, described
     from pecvel.cosmology.power import Spectrum
     from pecvel.mesh.cloud import Slab
     from pecvel.mesh.dataset import coordinates
     from pecvel.mesh.grid import Grid
     from pecvel.mesh.spectra import Shells, density_modes
-    from pecvel.progress import track
-    from pecvel.storage import Chunks, described
 
     count = snapshot.sizes["particle"]
     grid = Grid(min(round(count ** (1 / 3)), LARGEST_MESH), float(snapshot.attrs["box"]))

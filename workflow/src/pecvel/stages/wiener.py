@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pecvel.settings import Model
+from pecvel.core.settings import Model
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -20,10 +20,10 @@ def run(settings: Settings, observed: xr.Dataset, power: xr.Dataset, *, name: st
     """The field `wiener`, `wiener_coupled` or `wiener_as_printed`, from `observed_distance`."""
     from pecvel.cosmology.power import Spectrum
     from pecvel.errors import InputError
-    from pecvel.fields.distant_dataset import field_dataset
-    from pecvel.fields.distant_filter import LinearModel, filtered_velocity
-    from pecvel.fields.distant_mesh import Cells
     from pecvel.mesh.dataset import grid_of
+    from pecvel.paper.distant.dataset import field_dataset
+    from pecvel.paper.distant.filters import LinearModel, filtered_velocity
+    from pecvel.paper.distant.tracers import Cells
 
     if observed.attrs["field"] != "observed_distance":
         raise InputError(f"a filter needs 'observed_distance', not '{observed.attrs['field']}'")

@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from pecvel import storage
 from pecvel.catalogs.dropped import drop
 from pecvel.catalogs.reading import distances, roles, sky
 from pecvel.catalogs.reading.formats import Choice, is_netcdf, open_table
 from pecvel.catalogs.reading.values import impossible_redshift, role_values
 from pecvel.catalogs.schema import DIMENSION, variable
+from pecvel.core import storage
+from pecvel.core.checks import Array, Mask
+from pecvel.core.tables import cells
+from pecvel.core.tables.source import Column, Rows, Source, check_size, listing, naming
 from pecvel.cosmology.parameters import Cosmology
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array
-from pecvel.tables import cells
-from pecvel.tables.source import Column, Mask, Rows, Source, check_size, listing, naming
 
 _NUMBER = r"\d*\.?\d+"
 DECLARED = {

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from astropy import units
 
+from pecvel.core.checks import Array
+from pecvel.core.tables.source import Column
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array
-from pecvel.tables.source import Column
 
 ANY = "any"
 """The unit of a role whose zero point is fitted."""

@@ -6,11 +6,11 @@ import numpy as np
 import xarray as xr
 
 from pecvel.catalogs.schema import DIMENSION, variable
+from pecvel.core.checks import Array
 from pecvel.cosmology.distances import comoving_distance
 from pecvel.cosmology.frames import solar_stretch, unit_vectors
 from pecvel.cosmology.parameters import Cosmology
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array
 from pecvel.indicators.lognormal import LN_PER_MAG, distance_from_modulus, modulus_from_distance
 
 _PLAUSIBLE_H0 = (10, 500)

@@ -15,8 +15,7 @@ import numpy as np
 from astropy.io import fits, votable
 from astropy.table import Table
 
-from pecvel.errors import InputError
-from pecvel.tables.source import (
+from pecvel.core.tables.source import (
     HEAD_LINES,
     TEXT,
     Cells,
@@ -26,7 +25,8 @@ from pecvel.tables.source import (
     contents,
     cut_off,
 )
-from pecvel.tables.text import decode, delimited
+from pecvel.core.tables.text import decode, delimited
+from pecvel.errors import InputError
 
 Choice = str | int | None
 """One table of several in a file, by its name or its number from 1."""

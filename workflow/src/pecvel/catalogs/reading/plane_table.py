@@ -11,9 +11,9 @@ from pecvel.catalogs.reading import roles
 from pecvel.catalogs.reading.formats import Choice, open_table
 from pecvel.catalogs.reading.values import role_values
 from pecvel.catalogs.schema import DIMENSION
+from pecvel.core.storage import described
+from pecvel.core.tables.source import listing, naming, plain
 from pecvel.errors import InputError
-from pecvel.storage import described
-from pecvel.tables.source import listing, naming, plain
 
 _NEEDED = {"log_radius": "logRe_J", "log_brightness": "logIe_J", "log_dispersion": "logsigma"}
 #: Each role, and its name in the 6dFGS table as HyperFit distributes it.

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pecvel.core.tables import cells
+from pecvel.core.tables.source import Column, Source, listing, plain, split_unit
 from pecvel.errors import InputError
-from pecvel.tables import cells
-from pecvel.tables.source import Column, Source, listing, plain, split_unit
 
 LABEL_ROLES = ("id", "group", "survey")
 REDSHIFTS = ("cz_cmb", "z_cmb", "cz_helio", "z_helio", "cz_lg")

@@ -9,11 +9,11 @@ import numpy as np
 
 from pecvel.catalogs.reading.roles import EQUINOX
 from pecvel.catalogs.reading.values import role_values
+from pecvel.core.checks import Array
+from pecvel.core.tables.source import Column
+from pecvel.core.units import LIGHT
 from pecvel.cosmology.frames import change_frame, galactic_from_equatorial
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array
-from pecvel.tables.source import Column
-from pecvel.units import LIGHT
 
 #: Fewer rows than this may crowd into a corner of the sky by chance.
 _SKY_SAMPLE = 20

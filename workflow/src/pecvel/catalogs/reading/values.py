@@ -8,12 +8,12 @@ import numpy as np
 
 from pecvel.catalogs.reading.conversion import ANY, Stated, convert, stated_unit
 from pecvel.catalogs.reading.roles import OBSERVABLES
+from pecvel.core.checks import Array
+from pecvel.core.tables.cells import numbers
+from pecvel.core.tables.source import Column
+from pecvel.core.units import LIGHT
 from pecvel.cosmology.distances import HIGHEST_REDSHIFT
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array
-from pecvel.tables.cells import numbers
-from pecvel.tables.source import Column
-from pecvel.units import LIGHT
 
 
 class _Rule(NamedTuple):

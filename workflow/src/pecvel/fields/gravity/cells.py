@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from pecvel.core.checks import Array
 from pecvel.cosmology.frames import sky_angles, unit_vectors
-from pecvel.indicators.checks import Array
 
 _WIDENING = 100.0
 """Beyond this distance [Mpc/h] cells keep their angle: a survey there resolves no more."""

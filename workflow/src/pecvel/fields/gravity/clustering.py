@@ -7,10 +7,10 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 from scipy.optimize import brentq, minimize_scalar
 
+from pecvel.core.checks import Array
 from pecvel.cosmology.power import Spectrum
 from pecvel.errors import InputError
 from pecvel.fields.gravity.counts import Counts
-from pecvel.indicators.checks import Array
 from pecvel.mesh.cloud import Slab
 from pecvel.mesh.grid import Complex, Grid, Real, to_fourier, to_real
 

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from pecvel.catalogs.dropped import drop, dropped_rows
 from pecvel.catalogs.merging import group_redshift
 from pecvel.catalogs.schema import column, directions, heliocentric_stretch
+from pecvel.core.checks import Array
+from pecvel.core.units import LIGHT
 from pecvel.cosmology.distances import comoving_distance, cosmological_cz
 from pecvel.cosmology.frames import even_directions, sky_angles
 from pecvel.errors import InputError
@@ -17,10 +19,8 @@ from pecvel.fields.gravity.cells import Cells
 from pecvel.fields.gravity.footprint import FEWEST_GALAXIES, Footprint, find_footprint
 from pecvel.fields.gravity.healpix_files import SkyMap
 from pecvel.fields.gravity.pixels import pixel_of
-from pecvel.indicators.checks import Array
 from pecvel.indicators.lognormal import LN_PER_MAG
 from pecvel.indicators.smooth_selection import smooth_selection
-from pecvel.units import LIGHT
 
 SHALLOWEST = 60.0
 """[Mpc/h]. A smaller volume has no linear scales from which to measure the clustering."""

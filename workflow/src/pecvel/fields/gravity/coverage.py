@@ -3,11 +3,11 @@
 import numpy as np
 import xarray as xr
 
+from pecvel.core.storage import described
 from pecvel.cosmology.frames import sky_angles
 from pecvel.fields.gravity.counts import Counts
 from pecvel.fields.gravity.footprint import Footprint
 from pecvel.fields.gravity.pixels import NSIDE, centres
-from pecvel.storage import described
 
 _MOST_NAMED = 3
 

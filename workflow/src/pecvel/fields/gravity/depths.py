@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from scipy.stats import nbinom
 
+from pecvel.core.checks import Array, Index
 from pecvel.errors import InputError
 from pecvel.fields.gravity.pixels import NSIDE, borders, centres, pixel_of
 from pecvel.fields.gravity.regions import best_labels, connected_regions
-from pecvel.indicators.checks import Array
-from pecvel.indicators.lattice import Index
 
 _STALLED = 0.25
 """Counts have ended where d log10 N/dm falls below this. Complete ones have nearly 0.6."""

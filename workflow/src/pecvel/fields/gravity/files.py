@@ -8,14 +8,14 @@ import numpy as np
 import xarray as xr
 from scipy import fft
 
-from pecvel import storage
 from pecvel.catalogs.reading.formats import is_netcdf
+from pecvel.core import storage
+from pecvel.core.checks import Array
+from pecvel.core.units import HUBBLE
 from pecvel.errors import InputError
 from pecvel.fields.gravity.grid import check_frame, check_shape, gravity_dataset
-from pecvel.indicators.checks import Array
 from pecvel.mesh.dataset import AXES
 from pecvel.mesh.grid import Real
-from pecvel.units import HUBBLE
 
 _BETA = 0.5
 """A typical value, so that the fit starts near its answer."""

@@ -7,9 +7,9 @@ import numpy as np
 from astropy.io import fits
 from astropy.wcs import WCS
 
+from pecvel.core.checks import Array
 from pecvel.errors import InputError
 from pecvel.fields.gravity.grid import check_frame, check_shape
-from pecvel.indicators.checks import Array
 from pecvel.mesh.grid import Real
 
 _NUMBERS = (1, 2, 3)

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from pecvel.core.checks import Array
 from pecvel.cosmology.frames import sky_angles
 from pecvel.errors import InputError
 from pecvel.fields.gravity.depths import hidden_latitude, infer_limits
 from pecvel.fields.gravity.healpix_files import SkyMap
 from pecvel.fields.gravity.pixels import NSIDE, PIXELS, centres, pixel_of
-from pecvel.indicators.checks import Array
 
 FEWEST_GALAXIES = 2000
 _SAMPLES = 4

@@ -8,11 +8,11 @@ import xarray as xr
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter, map_coordinates, spline_filter
 
+from pecvel.core.checks import Array
+from pecvel.core.storage import described, labels
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array
 from pecvel.mesh.dataset import AXES
 from pecvel.mesh.grid import Real
-from pecvel.storage import described, labels
 
 SIDES = (8, 320)
 """The fewest and most nodes along an axis."""

@@ -7,9 +7,9 @@ import numpy as np
 from astropy.io import fits
 from ducc0.healpix import Healpix_Base
 
+from pecvel.core.checks import Array
 from pecvel.cosmology.frames import galactic_from_equatorial, unit_vectors
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array
 from pecvel.mesh.grid import Real
 
 FINEST = 2048

@@ -5,8 +5,7 @@ from functools import cache
 import numpy as np
 from ducc0.healpix import Healpix_Base
 
-from pecvel.indicators.checks import Array
-from pecvel.indicators.lattice import Index
+from pecvel.core.checks import Array, Index
 
 NSIDE = 64
 """Pixels of 0.9°, each with about one galaxy of 2MRS."""

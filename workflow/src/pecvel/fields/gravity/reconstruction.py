@@ -5,6 +5,9 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
+from pecvel.core.checks import Array
+from pecvel.core.storage import described
+from pecvel.core.units import HUBBLE
 from pecvel.cosmology.power import Spectrum
 from pecvel.fields.gravity.clustering import Clustering, measure_clustering
 from pecvel.fields.gravity.counts import Counts, count_survey
@@ -15,9 +18,6 @@ from pecvel.fields.wiener.field import Field
 from pecvel.fields.wiener.operators import Sightlines
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.solver import Data, Nuisance, Posterior
-from pecvel.indicators.checks import Array
-from pecvel.storage import described
-from pecvel.units import HUBBLE
 
 NONLINEAR_POWER = 300.0
 """White power [(Mpc/h)³] of the matter that drives no linear flow: the halo model's one-halo

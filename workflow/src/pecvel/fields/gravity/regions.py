@@ -5,8 +5,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components, maximum_flow
 
-from pecvel.indicators.checks import Array
-from pecvel.indicators.lattice import Index
+from pecvel.core.checks import Array, Index
 
 _UNITS = 50
 """To one unit of cost, since SciPy's flows are integers."""

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pecvel.indicators.checks import Array
+from pecvel.core.checks import Array
 
 MOST_ITERATIONS = 3000
 MOST_KEPT = 256

@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pecvel.core.checks import Array, finite
+from pecvel.core.units import HUBBLE
 from pecvel.cosmology.power import top_hat
 from pecvel.errors import InputError
 from pecvel.fields.wiener.operators import Sightlines
 from pecvel.fields.wiener.prior import Prior
-from pecvel.indicators.checks import Array, finite
 from pecvel.mesh.grid import Grid, Real, to_fourier
 from pecvel.mesh.spline import along_axes, evaluation, spline_window
-from pecvel.units import HUBBLE
 
 
 class Field:

@@ -7,10 +7,9 @@ import numpy as np
 from scipy.linalg import block_diag
 from scipy.sparse import csr_array, diags_array, eye_array, vstack
 
+from pecvel.core.checks import Array, Index
 from pecvel.fields.wiener.operators import Mixed, Stacked
 from pecvel.fields.wiener.solver import Data, Nuisance
-from pecvel.indicators.checks import Array
-from pecvel.indicators.lattice import Index
 
 
 class Model(NamedTuple):

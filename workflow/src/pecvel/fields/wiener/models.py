@@ -11,6 +11,8 @@ import xarray as xr
 from numpy.random import Generator
 
 from pecvel.catalogs.schema import column
+from pecvel.core.checks import Array
+from pecvel.core.units import HUBBLE
 from pecvel.errors import InputError
 from pecvel.fields.placements import PLACEMENTS, crossover_distance, place
 from pecvel.fields.wiener.model import Model, joined
@@ -19,8 +21,6 @@ from pecvel.fields.wiener.operators import Sightlines
 from pecvel.fields.wiener.sightlines import Weights
 from pecvel.fields.wiener.solver import Data
 from pecvel.fields.wiener.survey import Survey, survey_depth
-from pecvel.indicators.checks import Array
-from pecvel.units import HUBBLE
 
 _NEAREST_LOGARITHM = 3.0
 """The redshift coordinate [Mpc/h] below which ln s means nothing, as s is mostly velocity."""

@@ -11,11 +11,11 @@ added as a few more rows.
 import numpy as np
 from scipy.sparse import csr_array
 
+from pecvel.core.checks import Array
 from pecvel.fields.wiener.operators import Mixed, Stacked
 from pecvel.fields.wiener.selection import knots_between, log_splines
 from pecvel.fields.wiener.sightlines import Weights
 from pecvel.fields.wiener.solver import Data, Nuisance
-from pecvel.indicators.checks import Array
 
 _SELECTION_FREEDOM = 3.0
 """The prior width of each spline coefficient of ln S: far more than any fit gets wrong."""

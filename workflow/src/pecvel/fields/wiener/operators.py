@@ -6,12 +6,12 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pecvel.core.checks import Array, finite
+from pecvel.core.units import HUBBLE
 from pecvel.errors import InputError
 from pecvel.fields.wiener.prior import Prior
-from pecvel.indicators.checks import Array, finite
 from pecvel.mesh.grid import Real
 from pecvel.mesh.spline import Rays, read_rays, spread_rays
-from pecvel.units import HUBBLE
 
 
 class Operator(Protocol):

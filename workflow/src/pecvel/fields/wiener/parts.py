@@ -7,9 +7,8 @@ far in the shallow parts and too near in the deep ones, which passes for a flow.
 import numpy as np
 from numpy.typing import NDArray
 
+from pecvel.core.checks import Array, Index
 from pecvel.cosmology.frames import even_directions
-from pecvel.indicators.checks import Array
-from pecvel.indicators.lattice import Index
 
 MOST_PARTS = 16
 _SMALLEST = 300

@@ -16,12 +16,12 @@ from numpy.typing import ArrayLike
 from scipy.fft import next_fast_len
 from scipy.special import gammainc
 
+from pecvel.core.checks import Array
+from pecvel.core.units import HUBBLE
 from pecvel.cosmology.power import Spectrum
 from pecvel.errors import InputError
-from pecvel.indicators.checks import Array
 from pecvel.mesh.grid import Grid, Real, convolve
 from pecvel.mesh.spline import along_axes, centred_grid, refinement, spline_window
-from pecvel.units import HUBBLE
 
 LARGEST_MESH = 400
 _RATIO = 4

@@ -7,8 +7,8 @@ from scipy.interpolate import BSpline
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
+from pecvel.core.checks import Array
 from pecvel.errors import InputError, unconverged
-from pecvel.indicators.checks import Array
 from pecvel.indicators.prior import DistancePrior
 
 FEWEST_GALAXIES = 200

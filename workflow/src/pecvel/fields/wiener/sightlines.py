@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pecvel.indicators.checks import Array, evaluate_weight
+from pecvel.core.checks import Array, evaluate_weight
+from pecvel.core.units import HUBBLE
 from pecvel.indicators.conditional import true_given_observed
 from pecvel.indicators.prior import DistancePrior, RedshiftCut
 from pecvel.indicators.quadrature import Conditional
-from pecvel.units import HUBBLE
 
 DensityField = Callable[[Array], ArrayLike]
 """The galaxy density over its mean, at points of shape (n, 3) [Mpc/h]."""

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pecvel.core.checks import Array, finite
 from pecvel.errors import InputError
 from pecvel.fields.wiener.directions import Directions
 from pecvel.fields.wiener.field import Field
 from pecvel.fields.wiener.operators import Operator
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.whitening import Nuisance, Whitening
-from pecvel.indicators.checks import Array, finite
 
 
 @dataclass(frozen=True)

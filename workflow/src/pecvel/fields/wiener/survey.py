@@ -8,6 +8,8 @@ import xarray as xr
 
 from pecvel.catalogs.preparation import limit_distance
 from pecvel.catalogs.schema import column, directions
+from pecvel.core.checks import Array, Index, Profile
+from pecvel.core.units import HUBBLE
 from pecvel.cosmology.distances import velocity_response
 from pecvel.errors import InputError
 from pecvel.fields.placements import Assumptions
@@ -16,11 +18,8 @@ from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.selection import fit_selection
 from pecvel.fields.wiener.sightlines import REACH, DensityField, Weights, mean_redshift
 from pecvel.fields.wiener.solver import Nuisance
-from pecvel.indicators.checks import Array, Profile
 from pecvel.indicators.conditional import true_given_observed
-from pecvel.indicators.lattice import Index
 from pecvel.indicators.prior import DistancePrior, RedshiftCut
-from pecvel.units import HUBBLE
 
 _NODES_APART = 1.4
 """Along a line of sight, in cells: about half the shortest wave of the prior."""

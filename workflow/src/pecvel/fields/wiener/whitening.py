@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from pecvel.indicators.checks import Array, positive
+from pecvel.core.checks import Array, positive
 
 
 class Nuisance(NamedTuple):

@@ -1,0 +1,1 @@
+"""The `pecvel` command and its subcommands."""

@@ -1,0 +1,42 @@
+"""The settings of real catalogues."""
+
+from typing import Self
+
+from pydantic import field_validator, model_validator
+
+from pecvel.config.names import plain_names
+from pecvel.core.settings import Model
+from pecvel.stages.read_catalog import Settings as SourceSettings
+from pecvel.stages.reconstruct import Settings as MapSettings
+from pecvel.stages.replica import Settings as ReplicaSettings
+
+
+class Catalog(MapSettings, SourceSettings):
+    """A table, and how to reconstruct it."""
+
+    mocks: bool = True
+    """Whether mocks that copy its selection and errors join the scoreboard."""
+    density_grid: str | None = None
+    """A file with the n(r) of the modified estimator."""
+
+    @model_validator(mode="after")
+    def _uses_its_grid(self) -> Self:
+        if self.density_grid and self.estimator != "modified":
+            raise ValueError("density_grid is the n(r) of the estimator modified alone")
+        return self
+
+    def part(self, model: type[Model]) -> Model:
+        """The settings of one stage."""
+        return model.parse(self.model_dump(include=set(model.model_fields)))
+
+
+class CatalogsConfig(Model):
+    """Real catalogues."""
+
+    catalogs: dict[str, Catalog] = {}  # noqa: RUF012
+    """Real catalogues by name, for the target `catalogs`; config/cf4.yaml is an example."""
+    cf4_url: str | None = None
+    """The folder on a server that holds Cosmicflows-4; null is that of CDS."""
+    replica: ReplicaSettings = ReplicaSettings()
+
+    _catalog_names = field_validator("catalogs")(plain_names)

@@ -1,0 +1,77 @@
+"""The settings of calibration and the growth rate."""
+
+from typing import Self
+
+from pydantic import Field, field_validator, model_validator
+
+from pecvel.config.names import plain_names
+from pecvel.core.settings import Model
+from pecvel.stages.calibration import Settings as CalibrationSettings
+from pecvel.stages.density_grid import Settings as GridSettings
+from pecvel.stages.gravity import Settings as GravitySettings
+from pecvel.stages.growth import Settings as GrowthSettings
+from pecvel.stages.growth_mocks import Settings as MockSettings
+from pecvel.stages.plane import Settings as PlaneSettings
+from pecvel.stages.read_catalog import Settings as SourceSettings
+
+
+class Table(SourceSettings):
+    """A table that must be named."""
+
+    path: str
+    """The table."""
+
+
+class Calibration(CalibrationSettings):
+    """A table of raw observables, and how to calibrate it."""
+
+    table: Table
+    """Its path, and any preset and columns."""
+
+
+class Comparison(Model):
+    """Distances, and the redshift survey or density grid to compare them with."""
+
+    distances: Table
+    """The distance catalogue: its path, and any preset and columns."""
+    redshift_survey: Table | None = None
+    """The same of the redshift survey."""
+    survey_mask: str | None = None
+    """A HEALPix map of that survey's completeness; see docs/gravity.md."""
+    survey_depth: str | None = None
+    """A HEALPix map of its magnitude limit."""
+    density_grid: GridSettings | None = None
+    """Or your own grid."""
+
+    def maps(self) -> dict[str, str]:
+        """The paths of the HEALPix maps that are given, by name."""
+        return self.model_dump(include={"survey_mask", "survey_depth"}, exclude_none=True)
+
+    @model_validator(mode="after")
+    def _has_one_gravity(self) -> Self:
+        if (self.redshift_survey is None) == (self.density_grid is None):
+            raise ValueError("give either redshift_survey or density_grid")
+        grid = self.density_grid
+        if grid and self.maps():
+            raise ValueError("survey_mask and survey_depth describe a redshift_survey")
+        if grid and grid.path.lower().endswith(".npy") and grid.galaxy_sigma8 is None:
+            raise ValueError("a .npy density_grid needs galaxy_sigma8 to give a growth rate")
+        return self
+
+
+class GrowthConfig(Model):
+    """Calibration and the growth rate."""
+
+    calibrations: dict[str, Calibration] = {}  # noqa: RUF012
+    """Tables of raw observables by name, for the target `calibrations`; see docs/calibration.md."""
+    planes: dict[str, PlaneSettings] = {}  # noqa: RUF012
+    """Fundamental Plane tables without positions by name, for the same target."""
+    comparisons: dict[str, Comparison] = {}  # noqa: RUF012
+    """Velocity-gravity comparisons by name, for the target `growth`; see docs/growth.md."""
+    growth_boxes: int = Field(default=13, ge=2, le=1000)
+    """Simulations, of successive seeds, in the target `growth_ensemble`."""
+    gravity: GravitySettings = GravitySettings()
+    growth: GrowthSettings = GrowthSettings()
+    growth_mocks: MockSettings = MockSettings()
+
+    _entry_names = field_validator("calibrations", "planes", "comparisons")(plain_names)

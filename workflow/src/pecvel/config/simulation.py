@@ -1,0 +1,43 @@
+"""The settings of the simulation."""
+
+from pydantic import Field
+
+from pecvel.config.cluster import Cluster
+from pecvel.core.settings import Model, Seed
+from pecvel.cosmology.parameters import K_MAX, K_MIN
+from pecvel.errors import InputError
+from pecvel.simulation.limits import check_ranks, check_wavenumbers
+from pecvel.stages.initial_conditions import Settings as InitialSettings
+from pecvel.stages.linear_power import Settings as PowerSettings
+from pecvel.stages.simulation import Settings as SimulationSettings
+
+
+class SimulationConfig(Model):
+    """The settings that `pecvel simulate` uses."""
+
+    seed: Seed = 1
+    """Seed of every random stream."""
+    ranks: int | None = Field(default=None, ge=1)
+    """MPI ranks; null takes every core, or under SLURM one for each 256³ particles."""
+    checkpoint_minutes: float = Field(default=15.0, ge=0)
+    """Wall time between the simulation's checkpoints. Changing it, or ranks, reruns nothing."""
+    cluster: Cluster = Cluster()
+    cosmology: PowerSettings = PowerSettings()
+    initial_conditions: InitialSettings = InitialSettings()
+    simulation: SimulationSettings = SimulationSettings()
+
+    def check_inputs(self) -> None:
+        """Refuse too many ranks, too short a time limit, and a malformed or narrow linear power."""
+        if (limit := self.cluster.max_minutes) and limit < 2 * self.checkpoint_minutes:
+            raise InputError(
+                f"jobs of cluster.max_minutes = {limit} could end before their first checkpoint; "
+                f"set checkpoint_minutes to {limit / 2:g} or less"
+            )
+        lattice, covered = self.initial_conditions, (K_MIN, K_MAX)
+        check_ranks(self.ranks or 1, lattice.particles)
+        if self.cosmology.power_table is not None:
+            from pecvel.cosmology.table import read_power_table
+
+            k = read_power_table(self.cosmology.power_table, self.cosmology.sigma8).k
+            covered = k[0], k[-1]
+        check_wavenumbers(*covered, lattice.particles, lattice.box)

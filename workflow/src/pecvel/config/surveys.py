@@ -1,0 +1,92 @@
+"""The settings of mock surveys and the scoreboard."""
+
+from typing import Any
+
+from pydantic import Field, field_validator
+
+from pecvel.config.names import plain_names
+from pecvel.config.simulation import SimulationConfig
+from pecvel.core.settings import Model
+from pecvel.errors import InputError
+from pecvel.stages.mock import Settings as MockSettings
+from pecvel.stages.scores import Settings as ScoreSettings
+from pecvel.stages.truth import Settings as TruthSettings
+
+_REFERENCE = {
+    "scatter": 0.391,
+    "selection_scale": 45,
+    "depth": 250,
+    "cz_max": None,
+    "latitude_min": 0,
+}
+_DEEP = {"depth": 320, "cz_max": 30_000}
+_PRESETS: dict[str, dict[str, Any]] = {
+    "2mtf": {
+        "galaxies": 2000,
+        "indicator": "forward",
+        "scatter": 0.48,
+        "mag_limit": 11.25,
+        "depth": 125,
+        "cz_max": 10_000,
+    },
+    "cf4-tf": {},
+    "cf4": {
+        "galaxies": 50_000,
+        "indicator": "plane",
+        "scatter": 0.52,
+        "mag_limit": 12.5,
+        "bias_exponent": 0.4,
+    }
+    | _DEEP,
+    "future": {"galaxies": 200_000, "scatter": 0.4, "mag_limit": 13.5, "declination_max": 30}
+    | _DEEP,
+    "patchy": {"shallower_half": 0.75},
+    "reference": _REFERENCE,
+    "reference-dense": _REFERENCE | {"galaxies": 50_000},
+}
+
+
+class Scoreboard(Model):
+    """Which mocks are scored. Only the named target `scoreboard` scores more than one."""
+
+    observers: int = Field(default=8, ge=2, le=1000)
+    """Observers of each survey."""
+    surveys: tuple[str, ...] | None = Field(default=None, min_length=1)
+    """The surveys to score; null takes all."""
+    example: str = "cf4-tf"
+    """The survey whose maps the default target draws."""
+    detailed: str = "reference"
+    """The survey that also gets coverage, wrong assumptions and the figure of profiles."""
+    realizations: int = Field(default=6, ge=0, le=1000)
+    """Constrained realisations behind each coverage."""
+
+
+class SurveysConfig(SimulationConfig):
+    """Mock surveys and the scoreboard."""
+
+    truth: TruthSettings = TruthSettings()
+    surveys: dict[str, MockSettings] = Field(
+        default={name: MockSettings.parse(values) for name, values in _PRESETS.items()}
+    )
+    """Mock surveys by name. Add your own; docs/mocks.md lists the keys and their defaults."""
+    scores: ScoreSettings = ScoreSettings()
+    scoreboard: Scoreboard = Scoreboard()
+
+    _survey_names = field_validator("surveys")(plain_names)
+
+    def survey(self, name: str) -> MockSettings:
+        """One survey's settings, refused unless the simulation can hold it."""
+        if name not in self.surveys:
+            raise InputError(f"no survey is called {name!r}; there are {', '.join(self.surveys)}")
+        particles, box = self.initial_conditions.particles, self.initial_conditions.box
+        if self.surveys[name].depth > box / 2:
+            raise InputError(
+                f"surveys.{name}.depth = {self.surveys[name].depth:g} Mpc/h is more than half the "
+                f"box of {box:g}; lower it and cz_max, or enlarge the box"
+            )
+        if (cell := box / self.truth.mesh(particles, box)) > min(self.scores.smoothings):
+            raise InputError(
+                f"the true fields have cells of {cell:.3g} Mpc/h; leave smaller values out of "
+                "scores.smoothings, or use more particles"
+            )
+        return self.surveys[name]

@@ -1,0 +1,1 @@
+"""What every subject uses: checks, settings, storage, random streams, compilation and style."""

@@ -1,0 +1,117 @@
+"""The ways to set a predicted velocity against a galaxy's measured distance.
+
+A method names the placement that gives each galaxy's datum and coordinate, and makes a
+prediction of that datum [Mpc/h]. To add one, write a function and enter it in `METHODS`.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from pecvel.core.checks import Array
+from pecvel.core.units import HUBBLE
+from pecvel.fields.gravity.grid import Gravity
+
+MARGIN = 15.0
+"""How far from a galaxy's coordinate a method reads the grid [Mpc/h]."""
+_NODES = 21
+_STEP = 2.0
+"""Of derivatives along the line of sight [Mpc/h]."""
+
+
+class Placed(NamedTuple):
+    """Galaxies at the coordinates `at` [Mpc/h], whose data are `response` × V.
+
+    `counts` is their smooth distribution P(r), `sigma_v` [km/s] their motion about the prediction,
+    and `external` [km/s] the radial part of the external flow.
+    """
+
+    direction: Array
+    at: Array
+    response: Array
+    counts: Callable[[Array], Array]
+    sigma_v: float
+    external: Array
+
+
+Prediction = Callable[[float], Array]
+"""From the factor on the grid's velocity to the data, less the external flow's share."""
+
+
+def at_coordinate(gravity: Gravity, galaxies: Placed) -> Prediction:
+    """Appendix C: the velocity at the galaxy's coordinate."""
+    datum = galaxies.response * gravity.radial_velocity(galaxies.direction, galaxies.at)
+    return lambda amplitude: amplitude * datum
+
+
+def in_redshift_space(gravity: Gravity, galaxies: Placed) -> Prediction:
+    """⟨V_obs|s⟩ = V(s) − σ_v² ∂ln P/∂s (eq 45), for the smooth part of P.
+
+    The part from the density is `spill`, whose amplitude is fitted.
+    """
+    s, plain = galaxies.at + _STEP, at_coordinate(gravity, galaxies)
+    # The datum is s ln(s/d), whose mean adds σ_v²/2s.
+    slope = np.log(galaxies.counts(1.01 * s) / galaxies.counts(s / 1.01)) / (0.02 * s) - 0.5 / s
+    return lambda amplitude: plain(amplitude) - (galaxies.sigma_v / HUBBLE) ** 2 * slope
+
+
+def spill(gravity: Gravity, direction: Array, at: Array) -> Array:
+    """∂δ/∂r [h/Mpc] at each galaxy: random motions spill galaxies out of dense regions.
+
+    Appendix C takes this shift as independent of V, but mode by mode it is k² times V. So is the
+    leading error from smoothing, from the grid's own random motions and from nonlinear flows, and
+    one free amplitude takes up all of them.
+    """
+    near, far = np.maximum(at - _STEP, 0), at + _STEP
+    ahead, behind = (gravity.density(direction * r[:, None]) for r in (far, near))
+    return (ahead - behind) / (far - near)
+
+
+def marginalised(gravity: Gravity, galaxies: Placed) -> Prediction:
+    """The mean datum under P(r|s) ∝ r² n(r) S(r) exp[−(s − r − V(r))²/2σ_v²] (eq 44).
+
+    P(ln d|s) is that distribution convolved with the much wider distance error, so it is taken
+    as the normal distribution with this mean.
+    """
+    s, response = np.maximum(galaxies.at[:, None], 0.1), galaxies.response[:, None]
+    r = np.maximum(s + np.linspace(-MARGIN, MARGIN, _NODES), 0.1)
+    direction = np.repeat(galaxies.direction, _NODES, axis=0)
+    velocity = gravity.radial_velocity(direction, r.ravel()).reshape(r.shape)
+    counts = gravity.density_or_mean(direction * r.reshape(-1, 1)).reshape(r.shape)
+    counts *= galaxies.counts(r)
+    external = response * galaxies.external[:, None]
+    datum = s * np.log(s / r)
+    # Nodes cannot sample a narrower kernel.
+    width = np.maximum(response * galaxies.sigma_v, MARGIN / _NODES * 1.5)
+
+    def predict(amplitude: float) -> Array:
+        chi2 = ((s - r - amplitude * response * velocity - external) / width) ** 2
+        weight = counts * np.exp((chi2.min(axis=1, keepdims=True) - chi2) / 2)
+        return np.average(datum, axis=1, weights=weight) - external[:, 0]
+
+    return predict
+
+
+class Method(NamedTuple):
+    """A placement, the prediction that goes with it, and whether `spill` is a free term.
+
+    A method that `rescales` first makes forward or corrected distances fit for its placement.
+    """
+
+    placement: str
+    predict: Callable[[Gravity, Placed], Prediction] = at_coordinate
+    spills: bool = False
+    rescales: bool = False
+
+
+METHODS = {
+    "true": Method("true"),
+    "distance": Method("distance"),
+    "mean-distance": Method("mean-distance"),
+    "hybrid": Method("hybrid"),
+    "redshift": Method("redshift"),
+    "redshift-space": Method("redshift", in_redshift_space, spills=True),
+    "rescaled": Method("redshift", in_redshift_space, spills=True, rescales=True),
+    "marginalised": Method("redshift", marginalised),
+}

@@ -1,0 +1,72 @@
+"""The covariance of the velocities that a gravity grid cannot predict.
+
+It is the prior's, conditioned on the density having been measured with the grid's noise. So it
+holds shot noise, the hidden Galactic plane and the pull of everything beyond the survey.
+"""
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from pecvel.core.checks import Array
+from pecvel.fields.gravity.grid import Gravity
+from pecvel.fields.gravity.reconstruction import radial_trend
+from pecvel.fields.wiener.covariance import PROBE_NORM, inverse_covariance
+from pecvel.fields.wiener.operators import Sightlines, Stacked
+from pecvel.fields.wiener.prior import Prior
+from pecvel.fields.wiener.solver import Data, Nuisance, Posterior
+from pecvel.mesh.dataset import AXES
+
+CELL = 11.0
+"""[Mpc/h]. What the grid misses on smaller scales is taken as independent for each galaxy."""
+_FREE = 30.0
+"""The prior width of a free term, in units of what all the galaxies together resolve."""
+
+
+class Residuals:
+    """Applies the inverse covariance, given the `gravity` grid and a `prior` of cells `CELL`."""
+
+    def __init__(self, gravity: Gravity, prior: Prior) -> None:
+        grid, self._prior = gravity.grid, prior
+        stride = np.maximum(np.floor(1.2 * CELL / gravity.spacing), 1).astype(int)
+        coarse = grid["information"].coarsen(dict(zip(AXES, stride, strict=True)), boundary="trim")
+        information = coarse.mean()
+        points = np.stack(np.meshgrid(*(information[x] for x in AXES), indexing="ij"), axis=-1)
+        r = np.maximum(np.linalg.norm(points, axis=-1), 1e-3)
+        seen = (information.values > 0) & (r < prior.levels[0].far)
+        bias = float(grid["galaxy_sigma8"]) / prior.power.sigma(8)
+        self._density = Sightlines(prior, points[seen] / r[seen, None], r[seen], density=bias)
+        self._variance = 1 / (information.values[seen] * np.prod(stride * gravity.spacing))
+        self._trend = radial_trend(r[seen])
+
+    def padded(self, columns: Array) -> csr_array:
+        """`columns` (galaxy, term) of the galaxies' data, as columns of a `posterior`'s rows."""
+        return vstack(
+            [csr_array(columns), csr_array((len(self._variance), columns.shape[1]))], "csr"
+        )
+
+    def posterior(self, data: Data, free: Array, tolerance: float) -> Posterior:
+        """Of the galaxies' `data`, whose rows come first, and of a density that measured nothing.
+
+        The columns of `free` have unknown amplitudes, so C⁻¹ of anything is orthogonal to them.
+        """
+        count, extra, free = len(data.values), len(self._variance), free[:, free.any(axis=0)]
+        own = data.marginalising(
+            free=Nuisance(free / np.sqrt((1 / data.variance) @ free**2), _FREE**2)
+        )
+        nuisances = {
+            key: Nuisance(self.padded(term[0]), term.width) for key, term in own.nuisances.items()
+        }
+        nuisances["trend"] = Nuisance(
+            np.pad(self._trend[0], [(count, 0), (0, 0)]), self._trend.width
+        )
+        values, noise = np.pad(data.values, (0, extra)), np.append(data.variance, self._variance)
+        both = Data(Stacked(data.operator, self._density), values, noise, nuisances)
+        return Posterior(self._prior, both, tolerance)
+
+    def weigh(self, data: Data, free: Array, vectors: Array, accuracy: float) -> Array:
+        """C⁻¹ times each column of `vectors`, for the covariance of the `posterior`'s galaxies.
+
+        `accuracy` is relative to the size that the result would have without correlations.
+        """
+        posterior = self.posterior(data, free, accuracy * PROBE_NORM)
+        return inverse_covariance(posterior, self.padded(vectors).toarray())[: len(vectors)]

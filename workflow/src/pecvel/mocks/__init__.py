@@ -1,0 +1,1 @@
+"""Mock universes, the surveys made of them, and the scoreboards."""

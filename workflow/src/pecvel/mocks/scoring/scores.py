@@ -1,0 +1,122 @@
+"""One mock put through every contender, and compared with its truth."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+from numpy.random import Generator
+from scipy import stats
+
+from pecvel.core.checks import Array
+from pecvel.core.progress import track
+from pecvel.core.storage import described, labels
+from pecvel.fields.wiener.models import data_model
+from pecvel.fields.wiener.sightlines import DensityField
+from pecvel.fields.wiener.solver import Posterior
+from pecvel.fields.wiener.survey import Survey
+from pecvel.mocks.scoring.contenders import BINNED, Filter, binned
+from pecvel.mocks.scoring.target import Reader, Target
+
+_BULK_STEP = 25.0
+_ONE_SIGMA = stats.norm.cdf(1)
+
+
+class _Entry(NamedTuple):
+    """A contender's estimate (smoothing, point), bulk flow, slice and coverage of the truth."""
+
+    estimate: Array
+    bulk_flow: Array
+    image: Array
+    covered: Array
+
+
+class Scorer:
+    """Scores at `target`'s smoothings; maps at `headline`; coverage if there are `realizations`."""
+
+    def __init__(self, target: Target, headline: float, realizations: int, rng: Generator) -> None:
+        self._target, self._headline = target, headline
+        self._realizations, self._rng = realizations, rng
+        self._radii = np.arange(_BULK_STEP, target.radius + 1, _BULK_STEP)
+
+    def _entry(self, smoothed: Callable[[float], Reader]) -> _Entry:
+        target = self._target
+        readers = {smoothing: smoothed(smoothing) for smoothing in target.smoothings}
+        estimate = np.array([read(target.points) for read in readers.values()])
+        bulk_flow = target.radial_bulk_flow(estimate[np.argmin(target.smoothings)], self._radii)
+        image = target.image(readers[self._headline])
+        return _Entry(estimate, bulk_flow, image, np.full(estimate.shape, np.nan))
+
+    def _filtered(self, estimator: str, survey: Survey, cover: bool) -> _Entry:
+        posterior = Posterior(survey.prior, data_model(estimator, survey, self._rng).data)
+        field, target = posterior.mean.field, self._target
+        entry = self._entry(lambda smoothing: field.smoothed(smoothing).radial_velocity)
+        entry = entry._replace(bulk_flow=field.bulk_flow(self._radii))
+        if not (cover and self._realizations):
+            return entry
+        draws = (posterior.realization(self._rng).field for _ in range(self._realizations))
+        values = [
+            [f.smoothed(s).radial_velocity(target.points) for s in target.smoothings] for f in draws
+        ]
+        error = np.sqrt(np.mean((values - entry.estimate) ** 2, axis=0))
+        # With an error from few draws, Student's t gives the interval that covers 68%.
+        half_width = stats.t.ppf(_ONE_SIGMA, self._realizations) * error
+        return entry._replace(covered=1.0 * (np.abs(entry.estimate - target.truth) < half_width))
+
+    def score(
+        self,
+        survey: Survey,
+        density: DensityField,
+        filters: Mapping[str, Filter],
+        extra: Mapping[str, Filter],
+    ) -> xr.Dataset:
+        """Moments of estimate and truth in each shell, for the binned placements and `filters`.
+
+        `extra` filters are scored too, but without coverage.
+        """
+        entries = {
+            name: self._entry(binned(placement, survey, self._target.around, self._rng))
+            for name, placement in BINNED.items()
+        }
+        for name, (estimator, told, _) in track([*filters.items(), *extra.items()], "filtering"):
+            entries[name] = self._filtered(estimator, told(survey, density), name in filters)
+        return self._dataset(entries)
+
+    def _dataset(self, entries: dict[str, _Entry]) -> xr.Dataset:
+        target = self._target
+        estimate, bulk_flow, image, covered = map(np.array, zip(*entries.values(), strict=True))
+        truth = np.broadcast_to(target.truth, estimate.shape)
+        moments = {
+            "error": (estimate - truth, "km/s", "estimate less truth"),
+            "truth_squared": (truth**2, "(km/s)^2", "squared truth"),
+            "estimate_squared": (estimate**2, "(km/s)^2", "squared estimate"),
+            "product": (estimate * truth, "(km/s)^2", "estimate times truth"),
+            "covered": (covered, "1", "truth within the 68% interval"),
+        }
+        shells, flows, plane = (
+            ("estimator", "smoothing", "distance"),
+            ("radius", "component"),
+            ("x", "y"),
+        )
+        true_image = target.image(target.true_reader(self._headline))
+        variables = {
+            key: described(shells, target.by_shell(values), units, f"shell mean of {meaning}")
+            for key, (values, units, meaning) in moments.items()
+        } | {
+            "bulk_flow": described(("estimator", *flows), bulk_flow, "km/s", "estimated bulk flow"),
+            "true_bulk_flow": described(
+                flows, target.true_bulk_flow(self._radii), "km/s", "bulk flow"
+            ),
+            "image": described(("estimator", *plane), image, "km/s", "estimated radial velocity"),
+            "true_image": described(plane, true_image, "km/s", "true radial velocity at z = 0"),
+        }
+        coords = {
+            "estimator": labels("estimator", entries, "placement or filter"),
+            "smoothing": described(
+                "smoothing", list(target.smoothings), "Mpc/h", "Gaussian smoothing"
+            ),
+            "distance": described("distance", target.shells, "Mpc/h", "middle of the shell"),
+            "radius": described("radius", self._radii, "Mpc/h", "radius of the sphere"),
+            "component": labels("component", "xyz", "axis"),
+        } | {axis: described(axis, target.pixels, "Mpc/h", f"Galactic {axis}") for axis in plane}
+        return xr.Dataset(variables, coords, {"smoothing": self._headline})

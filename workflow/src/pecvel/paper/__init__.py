@@ -1,0 +1,1 @@
+"""The paper's toy model, distant observer, trials, claims, tables and figures."""
