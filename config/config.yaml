@@ -322,3 +322,36 @@ growth_mocks:
   bias_exponent: 0.0
   # Smoothings to try besides the default [Mpc/h].
   smoothings: [10.0, 15.0]
+
+# How galaxies occupy halos; docs/galaxies.md says which defaults are fitted to 2MRS.
+galaxies:
+  # φ* of the Schechter function, before scatter [(h/Mpc)³].
+  phi_star: 0.0125
+  # Its M* − 5 log h in the K band.
+  m_star: -23.25
+  # Its faint-end slope.
+  alpha: -0.95
+  # Scatter of the magnitude at a fixed halo mass [mag].
+  scatter: 0.35
+  # Faint satellites for each unit of a 10¹⁴ M☉/h halo's mass, over the cosmic mean.
+  satellites: 0.8
+  # Their number grows as this power of the halo's mass.
+  satellite_slope: 0.95
+  # Their velocity dispersion, over the halo's virial one.
+  velocity_bias: 1.0
+  # Outside halos, a particle's share of the galaxies goes as this power of the density.
+  field_exponent: 0.0
+  # Radius that holds the satellites, over that of 200 times the mean density.
+  extent: 1.0
+  # Concentration of their NFW profile.
+  concentration: 5.0
+  # The central galaxy's velocity dispersion, over the halo's virial one.
+  central_velocity_bias: 0.2
+  # Share of early types outside halos.
+  early_in_field: 0.22
+  # Their share among the satellites of the heaviest halos, whose centrals are all early.
+  early_in_clusters: 0.7
+  # Halo mass at which the share is halfway from the field's to the clusters' [M☉/h].
+  early_mass: 10000000000000.0
+  # M − 5 log h of the faintest galaxy that exists.
+  faint_limit: -16.0
