@@ -5,7 +5,8 @@ import numpy as np
 from pecvel.catalogs.populations import population
 from pecvel.catalogs.schema import heliocentric_stretch
 from pecvel.core.units import LIGHT
-from pecvel.mocks import observer as mock
+from pecvel.mocks import particles as mock
+from pecvel.mocks.observer import SurveyCuts
 from pecvel.stages import calibration
 
 H, OMEGA_M, LIMIT, SCATTER = 0.6766, 0.3111, 11.75, 0.43
@@ -16,7 +17,7 @@ def calibrated(table, power, **options):
 
 
 def _seen(tracers, galaxies, rng, cz_max, sigma_v=150):
-    sky = mock.Footprint(-np.inf, cz_max, 5, 90)
+    sky = SurveyCuts(-np.inf, cz_max, 5, 90)
     return mock.observe(tracers, galaxies, sky, sigma_v, OMEGA_M, H, rng)
 
 

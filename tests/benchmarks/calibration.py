@@ -12,7 +12,6 @@ import numpy as np
 from pecvel.catalogs.preparation import prepare
 from pecvel.core.streams import Keyed
 from pecvel.indicators.lognormal import LN_PER_MAG
-from pecvel.mocks.observer import observer_position
 from pecvel.stages import initial_conditions, linear_power, simulation
 
 sys.path.append(str(Path(__file__).parents[1]))
@@ -97,7 +96,8 @@ def main(boxes=2):
     for box in range(1, boxes + 1):
         snapshot = snapshot_of(box, power)
         for index in range(8):
-            where = observer_position(index, 400.0, Keyed(np.random.default_rng(box)))
+            first = Keyed(np.random.default_rng(box)).generator(0).random(3)
+            where = (first + (index >> np.arange(3) & 1) / 2) % 1 * 400
             observe(rows, snapshot, power, 100 * box + index, where, flawed=box == 1)
     print("mean, sd: zero point | slope | scatter | d_c/r − 1 [%] | curved | drifting | galaxies")
     for name, values in rows.items():

@@ -10,7 +10,7 @@ from pecvel.catalogs.schema import directions
 from pecvel.core.render import render
 from pecvel.cosmology.distances import comoving_distance
 from pecvel.errors import InputError
-from pecvel.mocks.scoring import summary
+from pecvel.mocks.scoring import board as summary
 from pecvel.mocks.scoring.page import page
 from pecvel.mocks.scoring.target import Target
 from pecvel.stages import initial_conditions, mock, scoreboard, scoreboard_view, scores, simulation

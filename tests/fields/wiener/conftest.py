@@ -3,7 +3,8 @@ import pytest
 
 from pecvel.catalogs.populations import population
 from pecvel.cosmology.power import Spectrum
-from pecvel.mocks import observer as mock
+from pecvel.mocks import particles as mock
+from pecvel.mocks.observer import SurveyCuts
 
 
 @pytest.fixture(scope="session")
@@ -21,7 +22,7 @@ def still_survey():
         offset = offset[np.linalg.norm(offset, axis=1) < 200]
         tracers = {"id": np.arange(len(offset)), "offset": offset, "velocity": 0 * offset}
         galaxies = population(indicator, 0.39, 12.0, scale if indicator == "inverse" else None)
-        footprint = mock.Footprint(-np.inf, cz_max, 5.0, 90.0)
+        footprint = SurveyCuts(-np.inf, cz_max, 5.0, 90.0)
         catalog = mock.observe(tracers, galaxies, footprint, sigma_v, 0.3111, 0.7, rng)
         return catalog.assign_attrs(relation="forward" if indicator == "forward" else "inverse")
 

@@ -11,7 +11,7 @@ from pecvel.fields.wiener.solver import Nuisance, Posterior
 from pecvel.fields.wiener.survey import Survey, survey_depth
 from pecvel.indicators.conditional import true_given_observed
 from pecvel.indicators.prior import UNIFORM, DistancePrior
-from pecvel.mocks.observer import shallower_half
+from pecvel.mocks.particles import shallower_half
 
 RNG = np.random.default_rng(0)
 OBSERVABLE = [name for name, estimator in ESTIMATORS.items() if not estimator.needs_truth]

@@ -13,10 +13,10 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from pecvel.catalogs.schema import column, directions, variable
+from pecvel.core.checks import Array
+from pecvel.core.units import HUBBLE
 from pecvel.cosmology.distances import comoving_distance
-from pecvel.indicators.checks import Array
 from pecvel.indicators.lognormal import LN_PER_MAG
-from pecvel.units import HUBBLE
 
 _NEAREST = 5.0
 """[Mpc/h]. A lower redshift says nothing of the distance, so angles are taken as if from here."""

@@ -34,7 +34,7 @@ _BATCH = 100_000
 _LOWEST_YIELD = 1e-5
 
 
-class Survey(Protocol):
+class DistanceSurvey(Protocol):
     """A population of galaxies, a distance indicator and a magnitude limit."""
 
     def observe(self, r: Array, rng: np.random.Generator) -> Columns:
@@ -50,7 +50,7 @@ class InverseSurvey:
     mag_limit: float = 12.0
 
     def observe(self, r: Array, rng: np.random.Generator) -> Columns:
-        """See `Survey.observe`."""
+        """See `DistanceSurvey.observe`."""
         absolute = self.luminosity.sample(r.size, rng)
         width = rng.normal(self.relation.log_width(absolute), self.relation.scatter)
         return _observe_spirals(self, r, absolute, width)
@@ -65,7 +65,7 @@ class ForwardSurvey:
     mag_limit: float = 12.0
 
     def observe(self, r: Array, rng: np.random.Generator) -> Columns:
-        """See `Survey.observe`; the corrected distance includes the S^frw correction."""
+        """See `DistanceSurvey.observe`; the corrected distance includes the S^frw correction."""
         width = self.widths.sample(r.size, rng)
         absolute = rng.normal(self.relation.absolute_mag(width), self.relation.scatter)
         selection = magnitude_limited_forward(self.relation, self.widths, self.mag_limit)
@@ -81,7 +81,7 @@ class PlaneSurvey:
     mag_limit: float = 12.0
 
     def observe(self, r: Array, rng: np.random.Generator) -> Columns:
-        """See `Survey.observe`.
+        """See `DistanceSurvey.observe`.
 
         The "brightness" form's selection depends on the unknown r, so its corrected distance has
         only the lognormal correction and stays biased.
@@ -103,7 +103,7 @@ class PlaneSurvey:
 
 
 def mock_catalog(
-    survey: Survey,
+    survey: DistanceSurvey,
     parent: DistancePrior,
     count: int,
     rng: np.random.Generator,

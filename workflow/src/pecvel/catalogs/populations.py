@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pecvel.catalogs.observables import ForwardSurvey, InverseSurvey, PlaneSurvey, Survey
+from pecvel.catalogs.observables import DistanceSurvey, ForwardSurvey, InverseSurvey, PlaneSurvey
 from pecvel.core.checks import Array
 from pecvel.indicators.fundamental_plane import PlanePopulation
 from pecvel.indicators.lognormal import modulus_from_distance
@@ -45,7 +45,9 @@ def _early_types_with(scatter: float) -> PlanePopulation:
     return _early_types(brightness, (_SIZE + 0.75 * brightness + [0, 0, scatter / 5]) / 1.2)
 
 
-def population(indicator: str, scatter: float, mag_limit: float, scale: float | None) -> Survey:
+def population(
+    indicator: str, scatter: float, mag_limit: float, scale: float | None
+) -> DistanceSurvey:
     """Galaxies whose distance moduli by `indicator` scatter by `scatter` [mag].
 
     `indicator` is "inverse" or "forward" Tully-Fisher, or the inverse Fundamental "plane". The
@@ -60,7 +62,7 @@ def population(indicator: str, scatter: float, mag_limit: float, scale: float | 
 
 
 def visible_share(
-    survey: Survey, mag_limit: float, distance: Array, rng: np.random.Generator
+    survey: DistanceSurvey, mag_limit: float, distance: Array, rng: np.random.Generator
 ) -> Array:
     """The share of galaxies seen at each luminosity `distance` [Mpc/h], by counting."""
     count, nearby = 10**6, 1e-6

@@ -6,10 +6,9 @@ from pydantic import Field, field_validator
 
 from pecvel.config.names import plain_names
 from pecvel.config.simulation import SimulationConfig
-from pecvel.core.settings import Model
 from pecvel.errors import InputError
-from pecvel.stages.mock import Settings as MockSettings
-from pecvel.stages.scores import Settings as ScoreSettings
+from pecvel.mocks.scoring.settings import Scoreboard, ScoreSettings
+from pecvel.mocks.settings import ParticleSurvey
 from pecvel.stages.truth import Settings as TruthSettings
 
 _REFERENCE = {
@@ -46,27 +45,12 @@ _PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
-class Scoreboard(Model):
-    """Which mocks are scored. Only the named target `scoreboard` scores more than one."""
-
-    observers: int = Field(default=8, ge=2, le=1000)
-    """Observers of each survey."""
-    surveys: tuple[str, ...] | None = Field(default=None, min_length=1)
-    """The surveys to score; null takes all."""
-    example: str = "cf4-tf"
-    """The survey whose maps the default target draws."""
-    detailed: str = "reference"
-    """The survey that also gets coverage, wrong assumptions and the figure of profiles."""
-    realizations: int = Field(default=6, ge=0, le=1000)
-    """Constrained realisations behind each coverage."""
-
-
 class SurveysConfig(SimulationConfig):
     """Mock surveys and the scoreboard."""
 
     truth: TruthSettings = TruthSettings()
-    surveys: dict[str, MockSettings] = Field(
-        default={name: MockSettings.parse(values) for name, values in _PRESETS.items()}
+    surveys: dict[str, ParticleSurvey] = Field(
+        default={name: ParticleSurvey.parse(values) for name, values in _PRESETS.items()}
     )
     """Mock surveys by name. Add your own; docs/mocks.md lists the keys and their defaults."""
     scores: ScoreSettings = ScoreSettings()
@@ -74,7 +58,7 @@ class SurveysConfig(SimulationConfig):
 
     _survey_names = field_validator("surveys")(plain_names)
 
-    def survey(self, name: str) -> MockSettings:
+    def survey(self, name: str) -> ParticleSurvey:
         """One survey's settings, refused unless the simulation can hold it."""
         if name not in self.surveys:
             raise InputError(f"no survey is called {name!r}; there are {', '.join(self.surveys)}")

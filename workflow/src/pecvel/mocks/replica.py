@@ -6,17 +6,15 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from scipy.special import ndtr
 
-from pecvel.catalogs.observables import Columns
 from pecvel.catalogs.schema import DIMENSION, column, directions, variable
 from pecvel.core.checks import Array
-from pecvel.core.storage import described, labels
 from pecvel.cosmology.distances import cosmological_cz
 from pecvel.cosmology.frames import even_directions
 from pecvel.errors import InputError
 from pecvel.indicators.lognormal import LN_PER_MAG, corrected_distance, gaussian
-from pecvel.mesh.dataset import AXES
 from pecvel.mesh.grid import Real
-from pecvel.mocks import observer as mock
+from pecvel.mocks.observer import Sightings, SurveyCuts, with_truth
+from pecvel.mocks.particles import draw_tracers
 
 _PER_CELL, _NEIGHBOURS = 25, 400
 """The objects in an average cell of the sky, and those around it that give its depth."""
@@ -28,7 +26,7 @@ _MESH = 64
 _FEWEST = 300
 
 
-class Selection:
+class CopiedSelection:
     """The smooth number density [(h/Mpc)³] of a prepared catalogue, by cell of the sky and `r`."""
 
     def __init__(self, catalog: xr.Dataset) -> None:
@@ -81,15 +79,9 @@ class Selection:
         return self._near[cell, np.clip(rank, 0, self._near.shape[1] - 1)]
 
 
-class _Perfect:
-    """A survey that sees every galaxy, and has yet to err."""
-
-    def observe(self, r: Array, rng: np.random.Generator) -> Columns:
-        exact = dict.fromkeys(("true_distance", "distance", "corrected_distance"), r)
-        return exact | {"sigma_ln": np.ones(len(r))}
-
-
-def _with_errors(exact: xr.Dataset, selection: Selection, rng: np.random.Generator) -> xr.Dataset:
+def _with_errors(
+    exact: xr.Dataset, selection: CopiedSelection, rng: np.random.Generator
+) -> xr.Dataset:
     rows = selection.donors(directions(exact), column(exact, "true_distance"), rng)
     donors = selection.catalog.isel({DIMENSION: rows})
     sigma = column(donors, "sigma_ln")
@@ -107,7 +99,7 @@ def _with_errors(exact: xr.Dataset, selection: Selection, rng: np.random.Generat
     return exact.assign({name: variable(name, values) for name, values in found.items()})
 
 
-def _share_seen(selection: Selection, box: float, particles: int) -> Array:
+def _share_seen(selection: CopiedSelection, box: float, particles: int) -> Array:
     """The share of the particles that host an object at each `selection.r`, over the whole sky."""
     wanted = selection.density * box**3 / particles
     share, volume = np.minimum(wanted, 1).mean(axis=0), selection.r**3
@@ -117,7 +109,7 @@ def _share_seen(selection: Selection, box: float, particles: int) -> Array:
 
 
 def replica(
-    selection: Selection,
+    selection: CopiedSelection,
     snapshot: xr.Dataset,
     observer: Array,
     sigma_v: float,
@@ -134,19 +126,15 @@ def replica(
     particles, depth = snapshot.sizes["particle"] / box**3, min(selection.r[-1], box / 2)
     # Thinning in two steps keeps most of a large snapshot out of memory.
     first = np.minimum(selection.envelope(observer, box) / np.float32(particles), 1)
-    tracers = mock.draw_tracers(snapshot, observer, depth, first, rng)
+    tracers = draw_tracers(snapshot, observer, depth, first, rng)
     node = np.rint((tracers["offset"] + observer).T * (_MESH / box)).astype(int) % _MESH
     keep = rng.random(node.shape[1]) * first[tuple(node)] < selection(tracers["offset"]) / particles
     tracers = {name: values[keep] for name, values in tracers.items()}
     cz_max = float(cosmological_cz(depth - _OVERSHOOT, omega_m))
-    footprint = mock.Footprint(selection.catalog.attrs["cz_min"], cz_max, 0, 90)
-    exact = mock.observe(tracers, _Perfect(), footprint, sigma_v, omega_m, h, rng)
-    catalog = _with_errors(exact, selection, rng).assign_attrs(relation="inverse")
-    return catalog.assign(
-        true_selection=described("radius", share, "1", "share that is seen, over the whole sky"),
-        true_bias=described((), 1.0, "1", "linear bias of the galaxies"),
-        true_observer=described("component", observer, "Mpc/h", "observer's place in the box"),
-    ).assign_coords(
-        radius=described("radius", selection.r, "Mpc/h", "true distance"),
-        component=labels("component", AXES, "axis"),
-    )
+    cuts = SurveyCuts(selection.catalog.attrs["cz_min"], cz_max, 0, 90)
+    sightings = Sightings(tracers, rng.normal(0, sigma_v, keep.sum()), omega_m, h)
+    rows = sightings.within(cuts)
+    r = sightings.luminosity_distance[rows]
+    perfect = {"distance": r, "corrected_distance": r, "sigma_ln": np.ones(len(r))}
+    catalog = _with_errors(sightings.catalog(rows, perfect, cuts), selection, rng)
+    return with_truth(catalog.assign_attrs(relation="inverse"), observer, selection.r, share, 1.0)

@@ -1,20 +1,26 @@
-"""Pairs of mock surveys, of distances and of redshifts, by observers in one box."""
+"""Pairs of mock surveys, of distances and of redshifts, and the growth rate that each gives."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from pecvel.catalogs.populations import population
-from pecvel.core.streams import Keyed, stream
-from pecvel.cosmology.distances import cosmological_cz
+from pecvel.catalogs.preparation import prepare
+from pecvel.core.progress import track
+from pecvel.core.storage import described
+from pecvel.core.streams import stream
 from pecvel.cosmology.parameters import Cosmology
-from pecvel.mocks import observer as mock
-from pecvel.mocks.truth import tracer_weights, truth_of
-
-_MAG_LIMIT, _SCATTER, _LATITUDE = 11.75, 0.43, 5.0
-_BIAS_SMOOTHING = 5.0
-"""[Mpc/h]"""
+from pecvel.cosmology.power import Spectrum
+from pecvel.fields.gravity.grid import Gravity
+from pecvel.fields.gravity.reconstruction import gravity_of
+from pecvel.fields.scatter.model import Given
+from pecvel.growth.results import by_observer
+from pecvel.growth.sample import USUAL_METHOD, Comparisons
+from pecvel.mocks.observer import farthest_cz, observer_position
+from pecvel.mocks.particles import ParticleSampler, tracer_weights
+from pecvel.mocks.settings import ParticleSurvey, SurveyPairSettings
+from pecvel.mocks.truth import truth_of
 
 
 def survey_pairs(
@@ -30,20 +36,44 @@ def survey_pairs(
     Both are limited in K magnitude like 2MRS, and add a random motion of `sigma_v` [km/s].
     """
     box, omega_m = float(snapshot.attrs["box"]), float(snapshot.attrs["omega_m"])
-    depth, rng = box / 2, stream(seed, "growth mocks")
-    galaxies = population("inverse", _SCATTER, _MAG_LIMIT, None)
-    sky = mock.Footprint(-np.inf, float(cosmological_cz(0.9 * depth, omega_m)), _LATITUDE, 90.0)
-    volume = mock.mean_selection(galaxies, _MAG_LIMIT, sky, depth, omega_m, rng)[1]
+    survey = ParticleSurvey(depth=box / 2, cz_max=farthest_cz(box, omega_m), sigma_v=sigma_v)
+    sampler = ParticleSampler(survey, snapshot, Cosmology().h, stream(seed, "growth mocks"))
     weights = [np.ones((1, 1, 1), np.float32)] * 2
     if bias_exponent:
         truth = truth_of(snapshot, 2 * round(box / 8))
-        weights[1] = tracer_weights(truth, bias_exponent, _BIAS_SMOOTHING)
-
-    def survey(which: int, position: np.ndarray) -> xr.Dataset:
-        chance = np.minimum(weights[which] * mock.hosting_rate(snapshot, sizes[which], volume), 1)
-        tracers = mock.draw_tracers(snapshot, position, depth, chance, rng)
-        return mock.observe(tracers, galaxies, sky, sigma_v, omega_m, Cosmology().h, rng)
-
+        weights[1] = tracer_weights(truth, bias_exponent, survey.bias_smoothing)
+    sparse, dense = map(sampler.chance, sizes, weights)
     for observer in range(observers):
-        position = mock.observer_position(observer, box, Keyed(stream(seed, "observers")))
-        yield survey(0, position), survey(1, position)
+        position = observer_position(observer, box, seed)
+        yield sampler.seen_from(position, sparse), sampler.seen_from(position, dense)
+
+
+def growth_rates(
+    settings: SurveyPairSettings,
+    snapshot: xr.Dataset,
+    power: xr.Dataset,
+    seed: int,
+    gravity: dict[str, Any],
+    growth: dict[str, Any],
+) -> xr.Dataset:
+    """`fsigma8(observer, strategy, smoothing)` and its error, with the settings under test."""
+    s, omega_m = settings, float(power.attrs["omega_m"])
+    spectrum, rate = Spectrum.of(power), float(power["growth_rate"])
+    pairs = survey_pairs(
+        snapshot.load(), s.observers, (s.distances, s.redshifts), s.sigma_v, s.bias_exponent, seed
+    )
+
+    def compare(distances: xr.Dataset, redshifts: xr.Dataset) -> Comparisons:
+        grid = Gravity(gravity_of(redshifts, spectrum, rate, omega_m, **gravity))
+        catalog = prepare(distances, omega_m, growth["cz_min"], growth["cz_max"])
+        given = Given(None, growth["error_scale"], growth["outlier_share"])
+        return Comparisons(catalog, grid, spectrum, rate, given, growth["zero_point_drift"])
+
+    observers = (compare(*pair) for pair in track(pairs, "mock observers", s.observers))
+    result = by_observer(observers, sorted({*s.smoothings, growth["smoothing"]}))
+    result["true_fsigma8"] = described((), rate * spectrum.sigma(8), "1", "the simulation's")
+    return result.assign_attrs(
+        default_method=growth["method"] or USUAL_METHOD,
+        default_smoothing=growth["smoothing"],
+        cz_min=growth["cz_min"],
+    )

@@ -16,11 +16,10 @@ from pecvel.fields.wiener.sightlines import DensityField
 from pecvel.fields.wiener.survey import Survey
 from pecvel.mesh.cloud import Slab
 from pecvel.mesh.grid import Grid
-from pecvel.mocks.scoring.target import Reader, blurred
-from pecvel.mocks.truth import Neighbourhood
+from pecvel.mocks.scoring.target import Neighbourhood, Reader, blurred
 
 
-class Filter(NamedTuple):
+class Contender(NamedTuple):
     """An estimator, what it is `told` beyond the catalogue, and whether that is unknowable."""
 
     estimator: str
@@ -45,19 +44,19 @@ def _bias(factor: float) -> Callable[[Survey, DensityField], Survey]:
     return lambda survey, _: replace(survey, bias=factor * survey.bias)
 
 
-FILTERS = {name: Filter(name, privileged=e.needs_truth) for name, e in ESTIMATORS.items()} | {
-    "first-order-coupled": Filter("first-order-coupled", _true_selection(), privileged=True),
-    "modified-true-density": Filter("modified", _true_density, privileged=True),
+FILTERS = {name: Contender(name, privileged=e.needs_truth) for name, e in ESTIMATORS.items()} | {
+    "first-order-coupled": Contender("first-order-coupled", _true_selection(), privileged=True),
+    "modified-true-density": Contender("modified", _true_density, privileged=True),
 }
 
 MISINFORMED = {
-    "coupled, true selection": Filter("coupled", _true_selection()),
-    "coupled, selection 25% too deep": Filter("coupled", _true_selection(1.25)),
-    "first-order-coupled, selection 25% too deep": Filter(
+    "coupled, true selection": Contender("coupled", _true_selection()),
+    "coupled, selection 25% too deep": Contender("coupled", _true_selection(1.25)),
+    "first-order-coupled, selection 25% too deep": Contender(
         "first-order-coupled", _true_selection(1.25)
     ),
-    "coupled, bias 30% high": Filter("coupled", _bias(1.3)),
-    "coupled, bias 30% low": Filter("coupled", _bias(0.7)),
+    "coupled, bias 30% high": Contender("coupled", _bias(1.3)),
+    "coupled, bias 30% low": Contender("coupled", _bias(0.7)),
 }
 """The coupled filter's sensitivity to what it is told."""
 

@@ -11,11 +11,15 @@ from scipy import stats
 from pecvel.core.checks import Array
 from pecvel.core.progress import track
 from pecvel.core.storage import described, labels
+from pecvel.cosmology.power import Spectrum
 from pecvel.fields.wiener.models import data_model
+from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.sightlines import DensityField
 from pecvel.fields.wiener.solver import Posterior
-from pecvel.fields.wiener.survey import Survey
-from pecvel.mocks.scoring.contenders import BINNED, Filter, binned
+from pecvel.fields.wiener.survey import Survey, survey_depth
+from pecvel.mocks.particles import galaxy_density
+from pecvel.mocks.scoring.contenders import BINNED, FILTERS, MISINFORMED, Contender, binned
+from pecvel.mocks.scoring.settings import ScoreSettings
 from pecvel.mocks.scoring.target import Reader, Target
 
 _BULK_STEP = 25.0
@@ -67,8 +71,8 @@ class Scorer:
         self,
         survey: Survey,
         density: DensityField,
-        filters: Mapping[str, Filter],
-        extra: Mapping[str, Filter],
+        filters: Mapping[str, Contender],
+        extra: Mapping[str, Contender],
     ) -> xr.Dataset:
         """Moments of estimate and truth in each shell, for the binned placements and `filters`.
 
@@ -120,3 +124,28 @@ class Scorer:
             "component": labels("component", "xyz", "axis"),
         } | {axis: described(axis, target.pixels, "Mpc/h", f"Galactic {axis}") for axis in plane}
         return xr.Dataset(variables, coords, {"smoothing": self._headline})
+
+
+def score_mock(
+    settings: ScoreSettings,
+    mock: xr.Dataset,
+    truth: xr.Dataset,
+    power: xr.Dataset,
+    realizations: int,
+    misinform: bool,
+    rng: Generator,
+) -> xr.Dataset:
+    """The `Scorer.score` of every contender, and if `misinform` of the wrong assumptions too."""
+    spectrum, rate = Spectrum.of(power), float(power["growth_rate"])
+    prior = Prior(spectrum, rate, settings.radius + 10, settings.cell, survey_depth(mock))
+    observed = Survey(mock, prior, settings.sigma_v, float(mock["true_bias"]))
+    target = Target(
+        truth, mock["true_observer"].values, settings.radius, sorted(settings.smoothings)
+    )
+    scores = Scorer(target, settings.headline, realizations, rng).score(
+        observed, galaxy_density(truth, mock), FILTERS, MISINFORMED if misinform else {}
+    )
+    return scores.assign(
+        galaxies=described((), mock.sizes["galaxy"], "1", "galaxies in the catalogue"),
+        bias=described((), float(mock["true_bias"]), "1", "linear bias of the galaxies"),
+    )

@@ -10,9 +10,8 @@ from pecvel.core.checks import Array
 from pecvel.cosmology.frames import even_directions
 from pecvel.errors import InputError
 from pecvel.mesh.dataset import grid_of
-from pecvel.mesh.grid import Real
+from pecvel.mesh.grid import Grid, Real
 from pecvel.mesh.spline import along_axes
-from pecvel.mocks.truth import Neighbourhood
 
 SHELL = 10.0
 """The thickness [Mpc/h] of the shells in which scores are kept."""
@@ -33,6 +32,25 @@ def blurred(mesh: Real, spacing: float, smoothing: float) -> Real:
     kernel = np.exp(-0.5 * (x[:, None] - x) ** 2 / (smoothing**2 - spacing**2 / 3))
     kernel = np.where(kernel > 1e-8, kernel / kernel[len(x) // 2].sum(), 0).astype(np.float32)
     return along_axes(mesh, kernel, kernel, kernel)
+
+
+class Neighbourhood:
+    """The nodes of a periodic mesh within `half_width` of `observer` [Mpc/h] on each axis."""
+
+    def __init__(self, grid: Grid, observer: Array, half_width: float) -> None:
+        self.spacing = grid.spacing
+        reach = int(np.ceil(half_width / grid.spacing)) + 1
+        nodes = np.rint(observer / grid.spacing).astype(int)[:, None] + np.arange(-reach, reach + 1)
+        self._cut = np.ix_(*nodes % grid.size)
+        self.axes = nodes * grid.spacing - observer[:, None]
+
+    def cut(self, mesh: Real) -> Real:
+        """The values of a whole `mesh` on these nodes."""
+        return mesh[self._cut]
+
+    def indices(self, points: Array) -> Array:
+        """The fractional indices, of shape (3, n), of `points` (n, 3) relative to the observer."""
+        return (points - self.axes[:, 0]).T / self.spacing
 
 
 class Target:
