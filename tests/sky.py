@@ -17,7 +17,8 @@ from pecvel.catalogs.schema import make_catalog
 from pecvel.cosmology.frames import sky_angles
 from pecvel.fields.wiener.field import Field
 from pecvel.fields.wiener.prior import Prior
-from pecvel.stages import reconstruct
+from pecvel.reconstruct.mapping import make_map
+from pecvel.reconstruct.settings import MapSettings
 from support import toy_spectrum
 
 SPECTRUM, RATE, H0, C = toy_spectrum(), 0.52, 72.0, 299792.458
@@ -119,4 +120,4 @@ def spoilt(table, flaw):
 
 
 def solve(table, **options):
-    return reconstruct.run(reconstruct.Settings.parse(SMALL | options), table, POWER, seed=1)
+    return make_map(MapSettings.parse(SMALL | options), table, POWER, seed=1)

@@ -5,15 +5,16 @@ import numpy as np
 from pecvel.catalogs.populations import population
 from pecvel.catalogs.schema import heliocentric_stretch
 from pecvel.core.units import LIGHT
+from pecvel.growth.calibration.distances import make_distances
+from pecvel.growth.calibration.settings import CalibrationSettings
 from pecvel.mocks import particles as mock
 from pecvel.mocks.observer import SurveyCuts
-from pecvel.stages import calibration
 
 H, OMEGA_M, LIMIT, SCATTER = 0.6766, 0.3111, 11.75, 0.43
 
 
 def calibrated(table, power, **options):
-    return calibration.run(calibration.Settings(**options), table, power)
+    return make_distances(CalibrationSettings(**options), table, power)
 
 
 def _seen(tracers, galaxies, rng, cz_max, sigma_v=150):

@@ -12,7 +12,9 @@ from scipy.interpolate import RegularGridInterpolator
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from pecvel.mocks.scoring.target import Target
-from pecvel.stages import initial_conditions, linear_power, mock, reconstruct, simulation, truth
+from pecvel.reconstruct.mapping import make_map
+from pecvel.reconstruct.settings import MapSettings
+from pecvel.stages import initial_conditions, linear_power, mock, simulation, truth
 from sky import FLAWS, spoilt
 
 SEED, OBSERVERS, H = 21, 8, 0.6766
@@ -50,7 +52,7 @@ def main():
         target = Target(fields, catalog.true_observer.values, 80, [8.0])
         for flaw, table in tables(catalog):
             for model, options in MODELS.items():
-                one = reconstruct.run(reconstruct.Settings(**MAP, **options), table, power, seed=1)
+                one = make_map(MapSettings(**MAP, **options), table, power, seed=1)
                 names = (
                     "H0",
                     "H0_error",

@@ -4,12 +4,13 @@ import pytest
 from click.testing import CliRunner
 
 from pecvel import growth as calls
+from pecvel.catalogs.reading.catalog import load_catalog
+from pecvel.catalogs.reading.settings import ReadSettings
 from pecvel.cli.main import commands
 from pecvel.cli.reading import READING
 from pecvel.config.tree import Config
 from pecvel.errors import InputError
 from pecvel.reconstruct import reconstruct
-from pecvel.stages import read_catalog
 
 TEXT = "1.0 0.5 6000 34.5 0.2\n2.0 0.5 6000 34.5 0\n3.0 0.5 6000 34.5 0.2\n"
 COLUMNS = {"ra": "1[rad]", "dec": 2, "cz_cmb": 3, "mu": 4, "mu_err": 5}
@@ -30,7 +31,7 @@ def refusal(path, *arguments):
 
 
 def test_every_setting_is_an_option():
-    assert {*READING} - {"column"} == read_catalog.Settings.model_fields.keys() - {
+    assert {*READING} - {"column"} == ReadSettings.model_fields.keys() - {
         "path",
         "columns",
     }
@@ -38,7 +39,7 @@ def test_every_setting_is_an_option():
 
 def test_the_config_and_python_take_every_option(path):
     entry = Config.parse({"catalogs": {"a": {"path": path, **OPTIONS}}}).catalogs["a"]
-    for table in (read_catalog.run(entry.part(read_catalog.Settings)), calls.read(path, **OPTIONS)):
+    for table in (load_catalog(entry.part(ReadSettings)), calls.read(path, **OPTIONS)):
         assert list(table.mu_err) == pytest.approx([0.17836] * 2, abs=1e-5)
     with pytest.raises(InputError, match="leaves nothing"):
         reconstruct(path, **OPTIONS | {"error_velocity": 900})

@@ -1,7 +1,9 @@
 import pytest
 
+from pecvel.fields.gravity.prediction import make_gravity
+from pecvel.fields.gravity.settings import GravitySettings
 from pecvel.mocks.survey_pairs import survey_pairs
-from pecvel.stages import gravity, initial_conditions, simulation
+from pecvel.stages import initial_conditions, simulation
 
 
 @pytest.fixture(scope="session")
@@ -19,4 +21,4 @@ def surveys(snapshot):
 
 @pytest.fixture(scope="session")
 def grid(surveys, linear_power):
-    return gravity.run(gravity.Settings(), surveys[1], linear_power)
+    return make_gravity(GravitySettings(), surveys[1], linear_power)

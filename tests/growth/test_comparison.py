@@ -12,13 +12,17 @@ from pecvel.core.render import render
 from pecvel.cosmology.distances import comoving_distance, velocity_response
 from pecvel.errors import InputError
 from pecvel.fields.gravity.grid import Gravity
+from pecvel.fields.gravity.prediction import make_gravity
+from pecvel.fields.gravity.settings import GravitySettings
+from pecvel.growth.measurement import measure_growth
 from pecvel.growth.methods import METHODS
+from pecvel.growth.settings import GrowthSettings
 from pecvel.paper.claims.velocities import summary_claims
-from pecvel.stages import gravity, growth, growth_bias
+from pecvel.stages import growth_bias
 from sky import public, solar_doppler
 from support import refusal, succeeds
 
-QUICK = growth.Settings(scan=False)
+QUICK = GrowthSettings(scan=False)
 
 
 def test_an_injected_flow_comes_back(surveys, grid, linear_power):
@@ -29,7 +33,7 @@ def test_an_injected_flow_comes_back(surveys, grid, linear_power):
     s = comoving_distance(cz, 0.3111)
     signal = 0.6 * Gravity(grid).radial_velocity(toward, s) + toward @ flow
     motion, error, fits = rng.normal(0, 120, len(s)), rng.normal(0, 0.05, len(s)), []
-    settings = growth.Settings(scan=False, error_scale=1)
+    settings = GrowthSettings(scan=False, error_scale=1)
     # The noise moves the flow by some 10 km/s, and β by 6%. With both signs it cancels, and leaves
     # any bias.
     for sign in (1, -1):
@@ -41,7 +45,7 @@ def test_an_injected_flow_comes_back(surveys, grid, linear_power):
             + sign * error
         )
         table = make_catalog(glon=sky["glon"], glat=sky["glat"], cz_cmb=cz, mu=mu, mu_err=0.05)
-        found = growth.run(settings, table, grid.assign_attrs(from_redshifts=0), linear_power)
+        found = measure_growth(settings, table, grid.assign_attrs(from_redshifts=0), linear_power)
         assert found["H0"] == pytest.approx(73, abs=0.3)
         assert found["sigma_v"] == pytest.approx(120, abs=12)
         fits.append([*found["external_flow"], found["beta"] / grid["beta"]])
@@ -51,8 +55,8 @@ def test_an_injected_flow_comes_back(surveys, grid, linear_power):
 
 def test_the_assumed_growth_rate_hardly_matters(surveys, grid, linear_power):
     wrong = linear_power.assign(growth_rate=0.7 * linear_power["growth_rate"])
-    other = gravity.run(gravity.Settings(), surveys[1], wrong)
-    right, shifted = (growth.run(QUICK, surveys[0], g, linear_power) for g in (grid, other))
+    other = make_gravity(GravitySettings(), surveys[1], wrong)
+    right, shifted = (measure_growth(QUICK, surveys[0], g, linear_power) for g in (grid, other))
     assert abs(right["fsigma8"] - 0.424) < 3 * right["fsigma8_error"] < 0.3
     assert shifted["fsigma8"] / right["fsigma8"] == pytest.approx(1, abs=0.06)
 
@@ -67,11 +71,11 @@ def test_a_fit_without_the_means_is_refused(surveys, grid, linear_power):
     }
     for message, inputs in cases.items():
         with pytest.raises(InputError, match=message):
-            growth.run(QUICK, *inputs, linear_power)
+            measure_growth(QUICK, *inputs, linear_power)
     for relation, message in {"corrected": "Malmquist", "forward": "selection S.d."}.items():
-        settings = growth.Settings(method="redshift-space", relation=relation)
+        settings = GrowthSettings(method="redshift-space", relation=relation)
         with pytest.raises(InputError, match=message):
-            growth.run(settings, catalog, grid, linear_power)
+            measure_growth(settings, catalog, grid, linear_power)
 
 
 def test_the_ensemble_reaches_the_claims_and_a_figure(tmp_path):
@@ -105,7 +109,7 @@ def test_the_command_agrees_with_the_stages(tmp_path, surveys, grid, linear_powe
     succeeds("pecvel", *line, "--figures", "f", cwd=tmp_path)
     found, expected = (
         storage.read(tmp_path / "g.nc"),
-        growth.run(QUICK, surveys[0], grid, linear_power),
+        measure_growth(QUICK, surveys[0], grid, linear_power),
     )
     assert found["fsigma8"] == pytest.approx(float(expected["fsigma8"]), abs=0.01)
     assert all({"units", "long_name"} <= found[name].attrs.keys() for name in found.data_vars)
@@ -117,7 +121,7 @@ def test_the_command_agrees_with_the_stages(tmp_path, surveys, grid, linear_powe
 def test_cf3_against_2mrs_agrees_with_lilow_and_nusser(linear_power):
     survey = calls.read(public("2mrs/2MRS_group_member_catalog.dat"))
     catalog = calls.read(public("cf3/CF3_group_catalog.dat"))
-    grid = gravity.run(gravity.Settings(), survey, linear_power)
-    found = growth.run(growth.Settings(smoothing=15, scan=False), catalog, grid, linear_power)
+    grid = make_gravity(GravitySettings(), survey, linear_power)
+    found = measure_growth(GrowthSettings(smoothing=15, scan=False), catalog, grid, linear_power)
     assert found["fsigma8"] == pytest.approx(0.367, abs=0.060)
     assert np.all(abs(found["external_flow"] - [95, -172, 28]) < [61, 70, 63])

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from pecvel.catalogs.preparation import prepare
+from pecvel.growth.measurement import measure_growth
+from pecvel.growth.settings import GrowthSettings
 from pecvel.growth.summary import growth_summary
 from pecvel.indicators.conditional import true_given_observed
 from pecvel.indicators.prior import DistancePrior
-from pecvel.stages import growth
 from sky import FLAWS, spoilt
 
 
@@ -19,8 +20,8 @@ def table(surveys):
 @pytest.fixture(scope="module")
 def fitted(grid, linear_power):
     def fit(table, **options):
-        settings = growth.Settings(scan=False, cz_max=12_000, **options)
-        return growth.run(settings, table, grid, linear_power)
+        settings = GrowthSettings(scan=False, cz_max=12_000, **options)
+        return measure_growth(settings, table, grid, linear_power)
 
     return fit
 

@@ -21,9 +21,10 @@ from pecvel.fields.gravity.footprint import find_footprint
 from pecvel.fields.gravity.grid import Gravity
 from pecvel.fields.gravity.healpix_files import read_depth, read_mask
 from pecvel.fields.gravity.pixels import pixel_of
+from pecvel.fields.gravity.prediction import make_gravity
 from pecvel.fields.gravity.regions import best_labels
+from pecvel.fields.gravity.settings import GravitySettings
 from pecvel.growth import read, survey_gravity
-from pecvel.stages import gravity
 from sky import public
 from support import succeeds
 
@@ -147,7 +148,7 @@ def test_voids_are_not_holes(grid):
 def test_a_flawed_survey_gives_the_whole_ones_flow(surveys, grid, linear_power, tmp_path):
     toward, mag = directions(surveys[1]), surveys[1]["mag"].values
     lost = cap(toward, 100, 40, 25) | ((toward[:, 0] < -0.2) & (mag > 11.2))
-    flawed = gravity.run(gravity.Settings(), surveys[1].isel(galaxy=~lost), linear_power)
+    flawed = make_gravity(GravitySettings(), surveys[1].isel(galaxy=~lost), linear_power)
     rays, r = RAYS[::20], np.full(1000, 50.0)
     whole, part = (Gravity(g).radial_velocity(rays, r, 10) for g in (grid, flawed))
     assert np.std(part - whole) < 0.4 * np.std(whole)
@@ -232,7 +233,7 @@ def test_maps_reach_the_grid_from_python_and_are_inputs_of_the_workflow(surveys,
 def test_an_unclustered_survey_of_two_depths_is_refused(uniform, linear_power):
     survey = uniform.isel(galaxy=uniform["mag"].values <= ragged(directions(uniform)))
     with pytest.raises(InputError, match="not clustered"):
-        gravity.run(gravity.Settings(cell=10), survey, linear_power)
+        make_gravity(GravitySettings(cell=10), survey, linear_power)
 
 
 def test_2mrs_loses_only_its_plane_and_its_bulge():

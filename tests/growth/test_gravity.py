@@ -14,7 +14,8 @@ from pecvel.fields.gravity.cells import Cells
 from pecvel.fields.gravity.counts import count_survey
 from pecvel.fields.gravity.files import read_gravity
 from pecvel.fields.gravity.grid import Gravity
-from pecvel.stages import gravity
+from pecvel.fields.gravity.prediction import make_gravity
+from pecvel.fields.gravity.settings import GravitySettings
 
 X, CENTRE, WIDTH = 4.0 * np.arange(-20, 21), np.array([12.0, -8.0, 4.0]), 8.0
 
@@ -68,7 +69,7 @@ def test_a_wider_band_toward_the_bulge_is_masked(surveys):
 )
 def test_an_unfit_survey_is_refused(surveys, linear_power, keep, message):
     with pytest.raises(InputError, match=message):
-        gravity.run(gravity.Settings(), surveys[1].isel(galaxy=keep(surveys[1])), linear_power)
+        make_gravity(GravitySettings(), surveys[1].isel(galaxy=keep(surveys[1])), linear_power)
 
 
 @pytest.mark.parametrize("kind", ["npy", "nc", "fits"])

@@ -11,8 +11,8 @@ from pecvel.catalogs.export import write_csv
 from pecvel.catalogs.schema import directions
 from pecvel.core import storage
 from pecvel.reconstruct import reconstruct
+from pecvel.reconstruct.figures import MAP_VIEWS as FIGURES
 from pecvel.stages import replica
-from pecvel.stages.reconstruct import FIGURES
 from sky import CF4_BYTES, gaussian_survey, serving
 from support import refusal, succeeds, write_power_table
 

@@ -9,6 +9,7 @@ from pecvel import resources
 from pecvel.cli.growth import growth
 from pecvel.config.tree import Config
 from pecvel.core import storage
+from pecvel.cosmology.linear_power import power_of
 from pecvel.errors import InputError
 from pecvel.reconstruct import reconstruct
 from sky import gaussian_survey
@@ -47,7 +48,7 @@ def test_a_power_table_that_changes_between_calls_is_read_again(tmp_path):
     found = []
     for sigma8 in (0.81, 0.82):
         write_power_table(tmp_path / "power.txt", sigma8)
-        found.append(calls.power_of(cosmology)["power"].values)
+        found.append(power_of(cosmology)["power"].values)
     np.testing.assert_allclose(found[1] / found[0], (0.82 / 0.81) ** 2)
 
 

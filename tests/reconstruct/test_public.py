@@ -12,13 +12,14 @@ from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.solver import Data, Posterior
 from pecvel.reconstruct import flows
 from pecvel.reconstruct.figures.landmarks import supergalactic_positions
-from pecvel.stages import reconstruct
+from pecvel.reconstruct.mapping import make_map
+from pecvel.reconstruct.settings import MapSettings
 from sky import C, public
 
 
 def mean_map(name, power, **options):
-    settings = reconstruct.Settings(realizations=0, **options)
-    return reconstruct.run(settings, read_catalog(public(name)), power, seed=1)
+    settings = MapSettings(realizations=0, **options)
+    return make_map(settings, read_catalog(public(name)), power, seed=1)
 
 
 def test_cf3_matches_the_dense_reference(linear_power):

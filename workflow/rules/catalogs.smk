@@ -1,10 +1,10 @@
 # Real catalogues: table → checked catalogue → map → figures and FITS; and mocks that copy them
 
 from pecvel.errors import InputError
-from pecvel.reconstruct.calls import map_need, map_size
-from pecvel.config.catalogs import MapSettings, SourceSettings
-from pecvel.stages.density_grid import Settings as GridSettings
-from pecvel.stages.reconstruct import FIGURES as MAP_FIGURES
+from pecvel.catalogs.reading.settings import ReadSettings
+from pecvel.fields.gravity.settings import GridSettings
+from pecvel.reconstruct.figures import MAP_VIEWS
+from pecvel.reconstruct.settings import MapSettings
 
 CATALOGS = SETTINGS.catalogs
 CATALOG = RUN + "/catalogs/{name}"
@@ -29,7 +29,7 @@ def table_of(wildcards):
 
 def source_of(wildcards):
     entry = CATALOGS[wildcards.name].model_copy(update={"path": table_of(wildcards)})
-    return entry.part(SourceSettings).model_dump_json()
+    return entry.part(ReadSettings)
 
 
 def description_of(table):
@@ -52,7 +52,8 @@ def configured(entries, key, page):
 
 def map_resources(wildcards):
     entry = CATALOGS[wildcards.name]
-    return sized(map_need(entry), 5 + (10 + entry.realizations) * (map_size(entry) / 120) ** 3 / 4)
+    volume = (needs.map_size(entry.radius, entry.cell) / 120) ** 3
+    return sized(needs.map_need(entry.radius, entry.cell), 5 + (10 + entry.realizations) * volume / 4)
 
 
 def replica_arguments(wildcards):
@@ -64,7 +65,7 @@ rule catalogs:
     input:
         configured(CATALOGS, "catalogs", "docs/reconstruct.md"),
         collect(CATALOG + "/map.{suffix}", name=CATALOGS, suffix=["nc", "fits"]),
-        collect(CATALOG + "/{view}.{suffix}", name=CATALOGS, view=MAP_FIGURES, suffix=["pdf", "png"]),
+        collect(CATALOG + "/{view}.{suffix}", name=CATALOGS, view=MAP_VIEWS, suffix=["pdf", "png"]),
 
 
 rule download_cf4:
@@ -94,7 +95,7 @@ rule read_catalog:
     wildcard_constraints:
         name=among(CATALOGS),
     params:
-        **stage("read_catalog") | {"settings": source_of},
+        **stage("catalogs.reading.catalog.load_catalog", source_of),
     resources:
         **sized(),
     shell:
@@ -111,8 +112,7 @@ rule map_density:
     wildcard_constraints:
         name=among([name for name, entry in CATALOGS.items() if entry.density_grid]),
     params:
-        **stage("density_grid")
-        | {"settings": lambda w: GridSettings(path=CATALOGS[w.name].density_grid).model_dump_json()},
+        **stage("fields.gravity.files.read_grid", lambda w: GridSettings(path=CATALOGS[w.name].density_grid)),
     resources:
         **sized(GRID_NEED),
     shell:
@@ -131,8 +131,7 @@ rule reconstruct:
     wildcard_constraints:
         name=among(CATALOGS),
     params:
-        **stage("reconstruct", seed=SETTINGS.seed)
-        | {"settings": lambda w: CATALOGS[w.name].part(MapSettings).model_dump_json()},
+        **stage("reconstruct.mapping.make_map", lambda w: CATALOGS[w.name].part(MapSettings), seed=SETTINGS.seed),
     resources:
         **{key: lambda wildcards, key=key: map_resources(wildcards)[key] for key in sized()},
     shell:
@@ -165,7 +164,7 @@ rule draw_map:
         RUN + "/logs/catalogs/{name}/draw_{view}.log",
     wildcard_constraints:
         name=among(CATALOGS),
-        view=one_of(MAP_FIGURES),
+        view=one_of(MAP_VIEWS),
     params:
         **drawing("reconstruct.figures.{view}"),
     resources:

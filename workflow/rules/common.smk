@@ -17,7 +17,8 @@ from pecvel import resources as needs
 from pecvel.config.tree import Config
 from pecvel.config.files import as_typed, for_snakemake
 from pecvel.errors import InputError
-from pecvel.core.sources import code_hash, exists
+from pecvel.core.sources import code_hash, exists, keywords
+from pecvel.stages.base import stage_function
 
 
 @contextmanager
@@ -94,23 +95,33 @@ DISTRIBUTED = CALL + " --ranks {resources.tasks} --launcher={resources.launcher:
 DISTRIBUTED_STAGE = DISTRIBUTED + " --out {output:q} {input:q}" + LOGGED
 
 
-def stage(module, settings=None, **arguments):
+def stage(name, settings=None, **arguments):
     """A rule's params: all that decides its result, and nothing else.
 
-    The rule's wildcards join the stage's keyword arguments, but `ensemble_seed` replaces its seed.
+    `name` is a stamped function under pecvel, or a module of pecvel.stages. The settings and each
+    argument may be a function of the wildcards. A wildcard that is one of the stage's keywords
+    joins its arguments, and `ensemble_seed` replaces its seed.
     """
+    function = stage_function(name)
 
-    def keywords(wildcards):
-        values = arguments | dict(wildcards.items())
-        if (seed := values.pop("ensemble_seed", None)) and "seed" in values:
+    def resolved(value, wildcards):
+        return value(wildcards) if callable(value) else value
+
+    def settings_json(wildcards):
+        return resolved(settings, wildcards).model_dump_json() if settings else "{}"
+
+    def arguments_json(wildcards):
+        values = {key: resolved(value, wildcards) for key, value in arguments.items()}
+        values |= {key: value for key, value in wildcards.items() if key in keywords(function)}
+        if (seed := wildcards.get("ensemble_seed")) and "seed" in values:
             values["seed"] = int(seed)
         return json.dumps(values)
 
     return {
-        "stage": module,
-        "settings": lambda _: settings.model_dump_json() if settings else "{}",
-        "arguments": keywords,
-        "code": code_hash(f"pecvel.stages.{module}"),
+        "stage": name,
+        "settings": settings_json,
+        "arguments": arguments_json,
+        "code": code_hash(function.rpartition(".")[0]),
     }
 
 

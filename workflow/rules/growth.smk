@@ -3,8 +3,8 @@
 #   redshift survey or density grid → gravity; with distances → fσ8 → figures
 #   small boxes → fσ8 for each mock observer → its bias and scatter
 
-from pecvel.stages.gravity import FIGURE as FOOTPRINT
-from pecvel.stages.growth import FIGURES as GROWTH_FIGURES
+from pecvel.growth.calibration.settings import CalibrationSettings
+from pecvel.growth.figures import FOOTPRINT, GROWTH_VIEWS as GROWTH_FIGURES
 from pecvel.stages.initial_conditions import Settings as InitialSettings
 
 CALIBRATIONS, PLANES, COMPARISONS = SETTINGS.calibrations, SETTINGS.planes, SETTINGS.comparisons
@@ -16,11 +16,6 @@ GROWTH_MOCKS = SETTINGS.growth_mocks
 GROWTH_NEED = needs.simulation_need(GROWTH_MOCKS.particles, 1, 1)
 # Bytes of the candidates from which a survey's galaxies are selected.
 GROWTH_HOSTS = 8000 * max(GROWTH_MOCKS.distances, GROWTH_MOCKS.redshifts)
-
-
-def chosen(module, settings_of):
-    """The params of a stage whose settings depend on the wildcards."""
-    return stage(module) | {"settings": lambda wildcards: settings_of(wildcards).model_dump_json()}
 
 
 def raw_table(wildcards):
@@ -57,7 +52,7 @@ rule read_growth_table:
         name=among([*CALIBRATIONS, *COMPARISONS]),
         table="table|distances|redshift_survey",
     params:
-        **chosen("read_catalog", raw_table) | {"arguments": "{}"},
+        **stage("catalogs.reading.catalog.load_catalog", raw_table),
     resources:
         **sized(),
     shell:
@@ -75,7 +70,7 @@ rule calibrate:
     wildcard_constraints:
         name=among(CALIBRATIONS),
     params:
-        **stage("calibration") | {"settings": lambda w: CALIBRATIONS[w.name].model_dump_json(exclude={"table"})},
+        **stage("growth.calibration.distances.make_distances", lambda w: CALIBRATIONS[w.name].part(CalibrationSettings)),
     resources:
         **sized(needs.Need(2 * needs.PROCESS, 0)),
     shell:
@@ -93,7 +88,7 @@ rule fit_plane:
     wildcard_constraints:
         name=among(PLANES),
     params:
-        **chosen("plane", lambda wildcards: PLANES[wildcards.name]),
+        **stage("growth.calibration.plane.measure_plane", lambda wildcards: PLANES[wildcards.name]),
     resources:
         **sized(),
     shell:
@@ -111,9 +106,9 @@ rule gravity:
     wildcard_constraints:
         name=among(SURVEYED),
     params:
-        **stage("gravity", SETTINGS.gravity) | {"arguments": lambda w: json.dumps(COMPARISONS[w.name].maps())},
+        **stage("fields.gravity.prediction.make_gravity", SETTINGS.gravity) | {"arguments": lambda w: json.dumps(COMPARISONS[w.name].maps())},
     resources:
-        **sized(needs.mesh_need(round(2 * SETTINGS.gravity.radius / SETTINGS.gravity.cell) + 20, held=100, stored=5)),
+        **sized(needs.map_need(SETTINGS.gravity.radius, SETTINGS.gravity.cell, stored=5)),
     shell:
         CALL + " --out {output:q} {input.results:q}" + LOGGED
 
@@ -145,7 +140,7 @@ rule density_grid:
     wildcard_constraints:
         name=among([name for name, entry in COMPARISONS.items() if entry.density_grid]),
     params:
-        **chosen("density_grid", lambda wildcards: COMPARISONS[wildcards.name].density_grid),
+        **stage("fields.gravity.files.read_grid", lambda wildcards: COMPARISONS[wildcards.name].density_grid),
     resources:
         **sized(GRID_NEED),
     shell:
@@ -164,7 +159,7 @@ rule compare:
     wildcard_constraints:
         name=among(COMPARISONS),
     params:
-        **stage("growth", SETTINGS.growth),
+        **stage("growth.measurement.measure_growth", SETTINGS.growth),
     resources:
         **sized(needs.Need(4 * needs.PROCESS, 0), 10),
     shell:

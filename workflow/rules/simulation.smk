@@ -50,7 +50,7 @@ rule linear_power:
     log:
         RUN + "/logs/linear_power.log",
     params:
-        **stage("linear_power", SETTINGS.cosmology),
+        **stage("cosmology.linear_power.make_power", SETTINGS.cosmology),
     resources:
         **sized(),
     shell:

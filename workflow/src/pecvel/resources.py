@@ -39,6 +39,16 @@ def mesh_need(size: int, held: int, stored: int = 0) -> Need:
     return Need(PROCESS + 4 * held * (size + 5) ** 3, 4 * stored * size**3)
 
 
+def map_size(radius: float, cell: float) -> int:
+    """Nodes along a side of the mesh of a map or a gravity grid, with its margin."""
+    return round(2 * radius / cell) + 20
+
+
+def map_need(radius: float, cell: float, stored: int = 8) -> Need:
+    """Of a map or a gravity grid of this `radius` and `cell` [Mpc/h]."""
+    return mesh_need(map_size(radius, cell), held=100, stored=stored)
+
+
 def require_memory(needed: float, job: str) -> None:
     """Refuse a `job` that needs more bytes of memory than this machine has free."""
     if needed > (free := available_memory()):

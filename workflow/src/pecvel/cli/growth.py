@@ -74,17 +74,17 @@ def growth(catalog: Path, out: Path, **options: Any) -> None:
     """Measure fσ8 by comparing a table of distances with the gravity of a redshift survey."""
     from pecvel import growth as calls
     from pecvel.core import storage
+    from pecvel.growth.figures import FOOTPRINT, GROWTH_VIEWS
+    from pecvel.growth.settings import GrowthSettings
     from pecvel.growth.summary import growth_summary
-    from pecvel.stages.gravity import FIGURE as FOOTPRINT
-    from pecvel.stages.growth import FIGURES, Settings
 
     names = ("redshift_survey", "density_grid", "configfile", "gravity_out", "figures")
     survey, grid, configfile, grid_out, folder = map(options.pop, names)
     given, cosmology = given_of(options), configured(configfile)["cosmology"]
     of_gravity = take(given, _OF_SURVEY + _OF_GRID)
     reading = reading_of(given)
-    settings = Settings.parse(given)
-    views = [view for view in FIGURES if view != "scan" or settings.scan]
+    settings = GrowthSettings.parse(given)
+    views = [view for view in GROWTH_VIEWS if view != "scan" or settings.scan]
     drawn = figure_files(folder, [*views, FOOTPRINT] if survey else views)
     maps = map(of_gravity.get, _MAPS)
     check_outputs(

@@ -68,15 +68,16 @@ def reconstruct(
     from pecvel.core import storage
     from pecvel.reconstruct import reconstruct as solve
     from pecvel.reconstruct.calls import feasible
+    from pecvel.reconstruct.figures import MAP_VIEWS
+    from pecvel.reconstruct.settings import MapSettings
     from pecvel.reconstruct.summary import summary
-    from pecvel.stages.reconstruct import FIGURES, Settings
 
-    drawn = figure_files(figures, FIGURES)
+    drawn = figure_files(figures, MAP_VIEWS)
     inputs = [catalog, configfile, options["density_grid"]]
     check_outputs(inputs, [out, fits, *chain(*drawn.values())])
     given = configured(configfile) | given_of(options)
     reading = reading_of(given)
-    feasible({key: given[key] for key in given.keys() & Settings.model_fields})
+    feasible({key: given[key] for key in given.keys() & MapSettings.model_fields})
     with table_of(catalog, reading) as table:
         result = solve(table, **given)
     storage.write(result, out)

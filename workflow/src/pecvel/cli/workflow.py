@@ -1,8 +1,9 @@
 """`pecvel run` and `pecvel config`, and the hidden commands that rules call."""
 
-import importlib
+import inspect
 import json
 import os
+import pkgutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +16,7 @@ from pecvel.cli.ranks import on_ranks
 from pecvel.core.machine import usable_threads
 from pecvel.errors import InputError
 from pecvel.resources import require_writable
+from pecvel.stages.base import stage_function
 
 
 @click.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
@@ -104,9 +106,12 @@ def stage(
 
         if checkpoint_minutes is not None:
             extra["checkpoint"] = storage.checkpoint_path(out), 60 * checkpoint_minutes
-        module = importlib.import_module(f"pecvel.stages.{name}")
-        own = module.Settings.parse(json.loads(settings))
-        return module.run(own, *map(storage.read, inputs), **json.loads(arguments), **extra)
+        function = pkgutil.resolve_name(stage_function(name))
+        model = next(iter(inspect.get_annotations(function).values()))
+        # Postponed annotations are text, and the others may name what is not imported yet.
+        model = vars(sys.modules[function.__module__]).get(model, model)
+        own = model.parse(json.loads(settings))
+        return function(own, *map(storage.read, inputs), **json.loads(arguments), **extra)
 
     if ranks is None:
         from pecvel.core import storage

@@ -4,14 +4,14 @@ from typing import Self
 
 from pydantic import field_validator, model_validator
 
+from pecvel.catalogs.reading.settings import ReadSettings
 from pecvel.config.names import plain_names
 from pecvel.core.settings import Model
-from pecvel.stages.read_catalog import Settings as SourceSettings
-from pecvel.stages.reconstruct import Settings as MapSettings
+from pecvel.reconstruct.settings import MapSettings
 from pecvel.stages.replica import Settings as ReplicaSettings
 
 
-class Catalog(MapSettings, SourceSettings):
+class Catalog(MapSettings, ReadSettings):
     """A table, and how to reconstruct it."""
 
     mocks: bool = True
@@ -24,10 +24,6 @@ class Catalog(MapSettings, SourceSettings):
         if self.density_grid and self.estimator != "modified":
             raise ValueError("density_grid is the n(r) of the estimator modified alone")
         return self
-
-    def part(self, model: type[Model]) -> Model:
-        """The settings of one stage."""
-        return model.parse(self.model_dump(include=set(model.model_fields)))
 
 
 class CatalogsConfig(Model):

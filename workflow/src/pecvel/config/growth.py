@@ -4,18 +4,16 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
+from pecvel.catalogs.reading.settings import ReadSettings
 from pecvel.config.names import plain_names
 from pecvel.core.settings import Model
-from pecvel.stages.calibration import Settings as CalibrationSettings
-from pecvel.stages.density_grid import Settings as GridSettings
-from pecvel.stages.gravity import Settings as GravitySettings
-from pecvel.stages.growth import Settings as GrowthSettings
+from pecvel.fields.gravity.settings import GravitySettings, GridSettings
+from pecvel.growth.calibration.settings import CalibrationSettings, PlaneSettings
+from pecvel.growth.settings import GrowthSettings
 from pecvel.stages.growth_mocks import Settings as MockSettings
-from pecvel.stages.plane import Settings as PlaneSettings
-from pecvel.stages.read_catalog import Settings as SourceSettings
 
 
-class Table(SourceSettings):
+class Table(ReadSettings):
     """A table that must be named."""
 
     path: str

@@ -4,11 +4,10 @@ from pydantic import Field
 
 from pecvel.config.cluster import Cluster
 from pecvel.core.settings import Model, Seed
-from pecvel.cosmology.parameters import K_MAX, K_MIN
+from pecvel.cosmology.parameters import K_MAX, K_MIN, PowerSettings
 from pecvel.errors import InputError
 from pecvel.simulation.limits import check_ranks, check_wavenumbers
 from pecvel.stages.initial_conditions import Settings as InitialSettings
-from pecvel.stages.linear_power import Settings as PowerSettings
 from pecvel.stages.simulation import Settings as SimulationSettings
 
 

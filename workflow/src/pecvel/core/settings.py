@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -27,6 +27,7 @@ def _even(size: int) -> int:
 
 MeshSize = Annotated[int, Field(ge=4, le=LARGEST_MESH), AfterValidator(_even)]
 Seed = Annotated[int, Field(ge=0)]
+Part = TypeVar("Part", bound="Model")
 
 
 class Model(BaseModel):
@@ -58,6 +59,10 @@ class Model(BaseModel):
             return cls.model_validate(values)
         except ValidationError as error:
             raise InputError("bad settings: " + "; ".join(map(_explain, error.errors()))) from None
+
+    def part(self, model: type[Part]) -> Part:
+        """Those of these settings that `model` has."""
+        return model.parse(self.model_dump(include=set(model.model_fields)))
 
 
 def _explain(fault: Mapping[str, Any]) -> str:

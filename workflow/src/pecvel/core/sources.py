@@ -33,6 +33,13 @@ def docstring(module: str) -> str:
     return " ".join((ast.get_docstring(_tree(module)) or "").split())
 
 
+def keywords(function: str) -> list[str]:
+    """The keyword-only parameters of the `function` of this full name. Nothing is executed."""
+    module, _, name = function.rpartition(".")
+    defined = {node.name: node for node in _tree(module).body if isinstance(node, ast.FunctionDef)}
+    return [parameter.arg for parameter in defined[name].args.kwonlyargs]
+
+
 def _imported(module: str, tree: ast.AST) -> Iterator[tuple[str, str]]:
     """Each import under `tree` as the module that it reads and the name that it takes, or *."""
     package = module if _is_package(module) else module.rpartition(".")[0]

@@ -42,3 +42,10 @@ class Cosmology(Model):
                 "baryons and neutrinos exceed all matter; raise omega_m or lower omega_b_h2"
             )
         return self
+
+
+class PowerSettings(Cosmology):
+    """Flat ΛCDM; the defaults are Planck 2018."""
+
+    power_table: str | None = None
+    """Text file of k [h/Mpc] and linear P(k) [(Mpc/h)³] at z = 0; null runs CAMB."""

@@ -1,56 +1,35 @@
-"""`pecvel growth` and `pecvel calibrate` as Python calls: stages, with no files between them."""
+"""`pecvel growth` and `pecvel calibrate` as Python calls."""
 
-from __future__ import annotations
-
-import functools
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from pecvel.errors import InputError
-from pecvel.stages import calibration, density_grid, gravity, linear_power, plane, read_catalog
-from pecvel.stages import growth as comparison
+import xarray as xr
 
-if TYPE_CHECKING:
-    import xarray as xr
+from pecvel.catalogs.reading.catalog import read
+from pecvel.cosmology.linear_power import power_of
+from pecvel.fields.gravity.files import read_grid
+from pecvel.fields.gravity.prediction import make_gravity
+from pecvel.fields.gravity.settings import GravitySettings, GridSettings
+from pecvel.growth.calibration.distances import make_distances
+from pecvel.growth.calibration.plane import measure_plane
+from pecvel.growth.calibration.settings import CalibrationSettings, PlaneSettings
+from pecvel.growth.measurement import measure_growth
+from pecvel.growth.settings import GrowthSettings
 
-    Table = str | os.PathLike[str] | xr.Dataset
-    Options = Mapping[str, Any] | None
-
-
-def read(
-    path: Table, preset: str | None = None, columns: Options = None, **options: Any
-) -> xr.Dataset:
-    """The catalogue in a file, or one that is already read.
-
-    `options` are those of `pecvel.stages.read_catalog`, such as `table` and `drop_bad_rows`.
-    """
-    if not isinstance(path, str | os.PathLike):
-        if preset or columns or options:
-            raise InputError("reading options describe a file; a Dataset has fixed names")
-        return path
-    source = {"path": os.fspath(path), "preset": preset, "columns": dict(columns or {})}
-    return read_catalog.run(read_catalog.Settings.parse(source | options))
-
-
-_remembered_power = functools.lru_cache(1)(linear_power.run)
-
-
-def power_of(cosmology: Options) -> xr.Dataset:
-    """The linear power. CAMB's is kept for the next call; a table may change, and is read anew."""
-    settings = linear_power.Settings.parse(cosmology or {})
-    return (linear_power.run if settings.power_table else _remembered_power)(settings)
+Table = str | os.PathLike[str] | xr.Dataset
+Options = Mapping[str, Any] | None
 
 
 def calibrate(catalog: Table, *, cosmology: Options = None, **options: Any) -> xr.Dataset:
-    """Distances from raw observables. `options` are those of `pecvel.stages.calibration`."""
-    settings, table = calibration.Settings.parse(options), read(catalog)
-    return calibration.run(settings, table, power_of(cosmology))
+    """Distances from raw observables. `options` are those of `CalibrationSettings`."""
+    settings, table = CalibrationSettings.parse(options), read(catalog)
+    return make_distances(settings, table, power_of(cosmology))
 
 
 def fit_plane(path: str | os.PathLike[str], **options: Any) -> xr.Dataset:
-    """The plane of a table without positions. `options` are those of `pecvel.stages.plane`."""
-    return plane.run(plane.Settings.parse({"path": os.fspath(path), **options}))
+    """The plane of a table without positions. `options` are those of `PlaneSettings`."""
+    return measure_plane(PlaneSettings.parse({"path": os.fspath(path), **options}))
 
 
 def survey_gravity(
@@ -61,19 +40,19 @@ def survey_gravity(
     cosmology: Options = None,
     **options: Any,
 ) -> xr.Dataset:
-    """The grid of a redshift survey. `options` are those of `pecvel.stages.gravity`.
+    """The grid of a redshift survey. `options` are those of `GravitySettings`.
 
     `survey_mask` and `survey_depth` are HEALPix maps of its completeness and magnitude limit.
     """
-    settings, table = gravity.Settings.parse(options), read(survey)
+    settings, table = GravitySettings.parse(options), read(survey)
     maps = {"survey_mask": survey_mask, "survey_depth": survey_depth}
     paths = {name: os.fspath(path) for name, path in maps.items() if path}
-    return gravity.run(settings, table, power_of(cosmology), **paths)
+    return make_gravity(settings, table, power_of(cosmology), **paths)
 
 
 def grid_gravity(path: str | os.PathLike[str], **options: Any) -> xr.Dataset:
-    """The grid in a file. `options` are those of `pecvel.stages.density_grid`."""
-    return density_grid.run(density_grid.Settings.parse({"path": os.fspath(path), **options}))
+    """The grid in a file. `options` are those of `GridSettings`."""
+    return read_grid(GridSettings.parse({"path": os.fspath(path), **options}))
 
 
 def growth(
@@ -81,7 +60,7 @@ def growth(
 ) -> xr.Dataset:
     """fσ8 from distances and the `grid` of `survey_gravity` or `grid_gravity`.
 
-    `options` are the settings of `pecvel.stages.growth`, such as `smoothing` and `cz_min`.
+    `options` are the settings of `GrowthSettings`, such as `smoothing` and `cz_min`.
     """
-    settings, table = comparison.Settings.parse(options), read(catalog)
-    return comparison.run(settings, table, grid, power_of(cosmology))
+    settings, table = GrowthSettings.parse(options), read(catalog)
+    return measure_growth(settings, table, grid, power_of(cosmology))

@@ -1,38 +1,29 @@
-"""`pecvel reconstruct` as one Python call: three stages, with no files between them."""
-
-from __future__ import annotations
+"""`pecvel reconstruct` as a Python call."""
 
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import xarray as xr
 
 from pecvel import resources
+from pecvel.catalogs.reading.catalog import read
+from pecvel.catalogs.reading.settings import ReadSettings
+from pecvel.cosmology.linear_power import power_of
 from pecvel.errors import InputError
-from pecvel.growth.calls import grid_gravity, power_of, read
-from pecvel.stages import read_catalog
-from pecvel.stages import reconstruct as reconstruction
+from pecvel.fields.gravity.files import read_grid
+from pecvel.fields.gravity.settings import GridSettings
+from pecvel.reconstruct.mapping import make_map
+from pecvel.reconstruct.settings import MapSettings
 
-if TYPE_CHECKING:
-    import xarray as xr
-
-_READING = read_catalog.Settings.model_fields.keys() - {"path"}
+_READING = ReadSettings.model_fields.keys() - {"path"}
 
 
-def map_size(settings: reconstruction.Settings) -> int:
-    """Nodes along a side of the map's mesh, with its margin."""
-    return round(2 * settings.radius / settings.cell) + 20
-
-
-def map_need(settings: reconstruction.Settings) -> resources.Need:
-    """The memory and disk that a reconstruction takes."""
-    return resources.mesh_need(map_size(settings), held=100, stored=8)
-
-
-def feasible(options: Mapping[str, Any]) -> reconstruction.Settings:
+def feasible(options: Mapping[str, Any]) -> MapSettings:
     """The settings that `options` give, if they are valid and their map fits in memory."""
-    settings = reconstruction.Settings.parse(options)
+    settings = MapSettings.parse(options)
     job = f"a map of radius {settings.radius:g} with a cell of {settings.cell:g} Mpc/h"
-    resources.require_memory(map_need(settings).memory, job)
+    resources.require_memory(resources.map_need(settings.radius, settings.cell).memory, job)
     return settings
 
 
@@ -48,8 +39,8 @@ def reconstruct(
 ) -> xr.Dataset:
     """The velocity map of a file, or of a catalogue already read.
 
-    `options` are the settings of `pecvel.stages.reconstruct`, such as `estimator` and `cz_max`,
-    and of `pecvel.stages.read_catalog`. `cosmology` holds those of the workflow's section of that
+    `options` are the settings of `MapSettings`, such as `estimator` and `cz_max`,
+    and of `ReadSettings`. `cosmology` holds those of the workflow's section of that
     name.
     """
     reading = {key: options.pop(key) for key in options.keys() & _READING}
@@ -57,5 +48,5 @@ def reconstruct(
     if seed < 0:
         raise InputError(f"the seed must not be negative, and is {seed}")
     table = read(catalog, preset, columns, **reading)
-    grids = [grid_gravity(density_grid)] if density_grid else []
-    return reconstruction.run(settings, table, power_of(cosmology), *grids, seed=seed)
+    grids = [read_grid(GridSettings(path=os.fspath(density_grid)))] if density_grid else []
+    return make_map(settings, table, power_of(cosmology), *grids, seed=seed)

@@ -14,10 +14,12 @@ import xarray as xr
 from pecvel.catalogs.dropped import drop
 from pecvel.catalogs.reading import distances, roles, sky
 from pecvel.catalogs.reading.formats import Choice, is_netcdf, open_table
+from pecvel.catalogs.reading.settings import ReadSettings
 from pecvel.catalogs.reading.values import impossible_redshift, role_values
 from pecvel.catalogs.schema import DIMENSION, variable
 from pecvel.core import storage
 from pecvel.core.checks import Array, Mask
+from pecvel.core.stamping import stamped
 from pecvel.core.tables import cells
 from pecvel.core.tables.source import Column, Rows, Source, check_size, listing, naming
 from pecvel.cosmology.parameters import Cosmology
@@ -76,6 +78,27 @@ def read_catalog(
     return catalog.assign_attrs(
         source=file.name, preset=chosen["name"], header=listing(source.names)
     )
+
+
+@stamped("read_catalog")
+def load_catalog(settings: ReadSettings) -> xr.Dataset:
+    """The usable rows, with Galactic positions, CMB redshifts and moduli."""
+    return read_catalog(str(settings.path), **settings.model_dump(exclude={"path"}))
+
+
+def read(
+    path: str | os.PathLike[str] | xr.Dataset,
+    preset: str | None = None,
+    columns: roles.Mapped | None = None,
+    **options: Any,
+) -> xr.Dataset:
+    """The catalogue in a file, or one that is already read."""
+    if not isinstance(path, str | os.PathLike):
+        if preset or columns or options:
+            raise InputError("reading options describe a file; a Dataset has fixed names")
+        return path
+    source = {"path": os.fspath(path), "preset": preset, "columns": dict(columns or {})}
+    return load_catalog(ReadSettings.parse(source | options))
 
 
 def _netcdf(path: Path) -> xr.Dataset:

@@ -1,4 +1,6 @@
-"""The settings that every reader of a table has."""
+"""The settings of reading a table."""
+
+from pydantic import Field
 
 from pecvel.core.settings import Model
 
@@ -12,3 +14,14 @@ class TableOptions(Model):
     """Which table of several in the file: its name, or its number from 1."""
     drop_bad_rows: bool = False
     """Drop and count the rows with an impossible value, rather than refuse the table."""
+
+
+class ReadSettings(TableOptions):
+    """Where a table is, and what its columns mean."""
+
+    path: str | None = None
+    """The table; null downloads the Cosmicflows-4 groups."""
+    preset: str | None = None
+    """A known layout, such as cf4-groups; recognised from the header unless given."""
+    error_velocity: float | None = Field(default=None, ge=0, le=5000)
+    """An rms velocity [km/s] that the distance errors already include, to be taken out."""

@@ -11,9 +11,11 @@ from scipy import fft
 from pecvel.catalogs.reading.formats import is_netcdf
 from pecvel.core import storage
 from pecvel.core.checks import Array
+from pecvel.core.stamping import stamped
 from pecvel.core.units import HUBBLE
 from pecvel.errors import InputError
 from pecvel.fields.gravity.grid import check_frame, check_shape, gravity_dataset
+from pecvel.fields.gravity.settings import GridSettings
 from pecvel.mesh.dataset import AXES
 from pecvel.mesh.grid import Real
 
@@ -23,6 +25,12 @@ _NOISE_POWER = 1000.0
 """In (Mpc/h)³, for a grid whose own is not given."""
 
 Axes = Sequence[Array] | None
+
+
+@stamped("density_grid")
+def read_grid(settings: GridSettings) -> xr.Dataset:
+    """A user's grid, in the form that a redshift survey gives."""
+    return read_gravity(**settings.model_dump())
 
 
 def read_gravity(

@@ -1,7 +1,6 @@
 """From raw observables and redshifts to a catalogue of distances."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -18,6 +17,7 @@ from pecvel.catalogs.schema import (
     variable,
 )
 from pecvel.core.checks import Array, Mask
+from pecvel.core.stamping import stamped
 from pecvel.core.storage import described
 from pecvel.cosmology.distances import comoving_distance
 from pecvel.cosmology.power import Spectrum
@@ -31,6 +31,8 @@ from pecvel.growth.calibration.moduli import moduli
 from pecvel.growth.calibration.relations import OBSERVABLES, indicator_of, observables
 from pecvel.growth.calibration.results import fit_variables, relation_variables
 from pecvel.growth.calibration.sample import Sample, placed
+from pecvel.growth.calibration.settings import CalibrationSettings
+from pecvel.growth.calibration.summary import calibration_verdict
 from pecvel.indicators.lognormal import LN_PER_MAG, corrected_distance, distance_from_modulus
 from pecvel.indicators.smooth_selection import smooth_selection
 
@@ -42,57 +44,45 @@ _MODULI = (10.0, 50.0)
 """[mag]. A catalogue with a modulus outside this range could not be read again."""
 
 
-@dataclass(frozen=True)
-class Request:
-    """What to fit; `pecvel.stages.calibration.Settings` describes each field."""
-
-    relation: str
-    curvature: bool | None
-    mag_limit: float | None
-    speed_min: float | None
-    cz_min: float
-    cz_max: float
-    sigma_v: float
-    h: float
-
-
-def calibrate(
-    table: xr.Dataset, request: Request, power: Spectrum, growth_rate: float, omega_m: float
+@stamped("calibration")
+def make_distances(
+    settings: CalibrationSettings, table: xr.Dataset, power: xr.Dataset
 ) -> xr.Dataset:
-    """The table's galaxies with `mu` and `mu_err`, and the relation that gave them."""
-    indicator = indicator_of(table)
-    catalog, cz, mag_limit = _usable(table, indicator, request)
-    used = _in_range(cz, request)
+    """The galaxies with `mu` and `mu_err`; docs/calibration.md lists the relation's variables."""
+    indicator, omega_m = indicator_of(table.load()), float(power.attrs["omega_m"])
+    catalog, cz, mag_limit = _usable(table, indicator, settings)
+    used = _in_range(cz, settings)
     surveys = list(surveys_of(catalog)[0])
     if len(surveys) > MAX_SURVEYS:
         raise InputError(
             f"there are over {MAX_SURVEYS} surveys; combine them, or use --column survey="
         )
-    depth = 1.01 * float(comoving_distance(request.cz_max, omega_m))
-    prior = Prior(power, growth_rate, _RADIUS, CELL, depth)
-    place = partial(placed, catalog, indicator, cz, used, mag_limit, request.sigma_v, omega_m)
-    everyone, first, found, drift = _fitted(place, used, request, prior, OBSERVABLES[indicator][1])
+    depth = 1.01 * float(comoving_distance(settings.cz_max, omega_m))
+    prior = Prior(Spectrum.of(power), float(power["growth_rate"]), _RADIUS, CELL, depth)
+    place = partial(placed, catalog, indicator, cz, used, mag_limit, settings.sigma_v, omega_m)
+    everyone, first, found, drift = _fitted(place, used, settings, prior, OBSERVABLES[indicator][1])
     catalog = _with_outliers(catalog, everyone, first, used)
     fitted = int(catalog["fitted"].sum())
-    catalog = _with_moduli(catalog, indicator, everyone, found, request.h)
+    catalog = _with_moduli(catalog, indicator, everyone, found, settings.h)
     corrections = "none"
     if mag_limit is not None:
-        catalog, corrections = _forward(catalog, mag_limit, omega_m, request.h), "lognormal, S(d)"
+        catalog, corrections = _forward(catalog, mag_limit, omega_m, settings.h), "lognormal, S(d)"
     variables = relation_variables(everyone, found, indicator)
     variables |= fit_variables(everyone.only(used), first, surveys)
     variables["relation_drift"] = described((), drift, "mag", "its rms change with redshift")
-    return catalog.assign(variables).assign_attrs(
+    made = catalog.assign(variables).assign_attrs(
         indicator=indicator,
-        relation=request.relation,
+        relation=settings.relation,
         corrections=corrections,
-        nominal_h=request.h,
+        nominal_h=settings.h,
         galaxies_fitted=fitted,
         stated_errors=int(first.model.states.any()),
     )
+    return made.assign_attrs(verdict=calibration_verdict(made))
 
 
 def _fitted(
-    place: Callable[..., Sample], used: Mask, request: Request, prior: Prior, role: str
+    place: Callable[..., Sample], used: Mask, settings: CalibrationSettings, prior: Prior, role: str
 ) -> tuple[Sample, Calibration, Calibration, float]:
     """All galaxies, the fit to those `used` without and with the flow, and its drift [mag]."""
     everyone = place()
@@ -101,16 +91,16 @@ def _fitted(
     fit = partial(
         fit_independent,
         states=np.bincount(everyone.survey, everyone.x_error + everyone.y_error) > 0,
-        usual_speed=float(np.sqrt(prior.velocity_variance() + request.sigma_v**2)),
+        usual_speed=float(np.sqrt(prior.velocity_variance() + settings.sigma_v**2)),
     )
-    first, normal = fit(everyone.only(used), request.curvature), used.copy()
+    first, normal = fit(everyone.only(used), settings.curvature), used.copy()
     normal[used] = first.inlier > 0.5
     if not everyone.forward and np.mean(~normal[everyone.core]) > _FEW_OUTLIERS:
         everyone = place(normal)
-        first = fit(everyone.only(used), request.curvature)
+        first = fit(everyone.only(used), settings.curvature)
     sample = everyone.only(used)
     found, drift = with_flow(sample, first, prior)
-    if request.curvature is None and found.curved and not found.shows_curvature:
+    if settings.curvature is None and found.curved and not found.shows_curvature:
         # A flow mimicked it.
         first = fit(sample, False)
         found, drift = with_flow(sample, first, prior)
@@ -119,14 +109,14 @@ def _fitted(
 
 
 def _usable(
-    table: xr.Dataset, indicator: str, request: Request
+    table: xr.Dataset, indicator: str, settings: CalibrationSettings
 ) -> tuple[xr.Dataset, Array, float | None]:
     """The observer's columns of the rows that have them all, and a forward relation's limit.
 
     Between them are the redshifts [km/s] of those rows' groups, in which every member has a vote.
     """
-    roles, forward = list(OBSERVABLES[indicator]), request.relation == "forward"
-    if (forward or request.mag_limit is not None) and "mag" not in roles:
+    roles, forward = list(OBSERVABLES[indicator]), settings.relation == "forward"
+    if (forward or settings.mag_limit is not None) and "mag" not in roles:
         if "mag" not in table:
             raise InputError("a magnitude limit, and so the forward plane, needs the column mag")
         roles.append("mag")
@@ -136,12 +126,12 @@ def _usable(
     catalog["shared"] = DIMENSION, group_redshift(catalog)
     catalog = drop(catalog, {f"missing {role}": np.isnan(catalog[role].values) for role in roles})
     catalog.attrs = {k: v for k, v in catalog.attrs.items() if k not in ("h", "omega_m")}
-    if request.speed_min is not None:
+    if settings.speed_min is not None:
         if not forward:
             raise InputError("a cut in linewidth or dispersion biases the inverse relation; "
                 "use --relation forward, or leave it out")  # fmt: skip
-        catalog = drop(catalog, {"below speed_min": column(catalog, roles[1]) < request.speed_min})
-    limit = request.mag_limit
+        catalog = drop(catalog, {"below speed_min": column(catalog, roles[1]) < settings.speed_min})
+    limit = settings.mag_limit
     if forward:
         mag = column(catalog, "mag")
         limit = sharp_limit(mag, _edge(mag) if limit is None else limit)
@@ -159,11 +149,11 @@ def _edge(mag: Array) -> float:
     return float(ordered[-1 if fall[-1] > fall.max() - np.sqrt(abs(fall.max())) else fall.argmax()])
 
 
-def _in_range(cz: Array, request: Request) -> Mask:
-    used = (request.cz_min <= cz) & (cz <= request.cz_max)
+def _in_range(cz: Array, settings: CalibrationSettings) -> Mask:
+    used = (settings.cz_min <= cz) & (cz <= settings.cz_max)
     if used.sum() < FEWEST_GALAXIES:
         raise InputError(
-            f"{used.sum()} galaxies lie between {request.cz_min:g} and {request.cz_max:g} km/s, "
+            f"{used.sum()} galaxies lie between {settings.cz_min:g} and {settings.cz_max:g} km/s, "
             f"too few to calibrate a relation (it takes {FEWEST_GALAXIES})"
         )
     return used

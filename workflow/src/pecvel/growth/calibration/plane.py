@@ -4,12 +4,15 @@ import numpy as np
 import xarray as xr
 from scipy.special import log_ndtr
 
+from pecvel.catalogs.reading.plane_table import read_plane_table
 from pecvel.core.checks import Array
 from pecvel.core.measured import with_error
 from pecvel.core.optimum import jacobian, maximise
+from pecvel.core.stamping import stamped
 from pecvel.core.storage import labels
 from pecvel.errors import InputError
 from pecvel.growth.calibration.distances import FEWEST_GALAXIES
+from pecvel.growth.calibration.settings import PlaneSettings
 from pecvel.indicators.fundamental_plane import FORMS, PlanePopulation
 
 ROLES = ("log_radius", "log_brightness", "log_dispersion")
@@ -21,6 +24,13 @@ _MEANINGS = {
     "c": ("dex", "zero point of log_radius"),
     "scatter": ("dex", "intrinsic scatter in log_radius"),
 }
+
+
+@stamped("plane")
+def measure_plane(settings: PlaneSettings) -> xr.Dataset:
+    """`a`, `b`, `c` and `scatter` over `form`, with their errors."""
+    table = read_plane_table(**settings.model_dump(exclude={"error_correlation"}))
+    return fit_plane(table, settings.error_correlation)
 
 
 def fit_plane(table: xr.Dataset, error_correlation: float) -> xr.Dataset:

@@ -1,19 +1,24 @@
-"""A user's density grid, read and checked, with its linear velocity."""
-
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+"""The settings of a gravity grid, from a redshift survey or from a user's file."""
 
 from pydantic import Field
 
 from pecvel.core.settings import Model
-from pecvel.stages.base import stage
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 
-class Settings(Model):
+class GravitySettings(Model):
+    """Gravity from a redshift survey."""
+
+    radius: float = Field(default=200.0, ge=60, le=400)
+    """Depth to which the survey is used [Mpc/h], if it reaches so far."""
+    cell: float = Field(default=6.0, ge=3, le=12)
+    """Side of a cell [Mpc/h]."""
+    mag_limit: float | None = None
+    """Faintest magnitude to use. Brighter limits, on all or part of the sky, are inferred."""
+    dispersion: float = Field(default=150.0, ge=0, le=600)
+    """Random motion that is left once groups are collapsed [km/s]."""
+
+
+class GridSettings(Model):
     """A grid of the galaxies' real-space density contrast, on Galactic axes."""
 
     path: str
@@ -26,11 +31,3 @@ class Settings(Model):
     """Distance beyond which the grid holds no data [Mpc/h]; null trusts all of it."""
     noise_power: float | None = Field(default=None, gt=0)
     """White noise of the density [(Mpc/h)³], about 1/n̄, which sets the error bars; null is 1000."""
-
-
-@stage
-def run(settings: Settings, *, name: str = "") -> xr.Dataset:
-    """The grid in the form that the stage `gravity` gives."""
-    from pecvel.fields.gravity.files import read_gravity
-
-    return read_gravity(**settings.model_dump())

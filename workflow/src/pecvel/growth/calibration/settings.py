@@ -1,20 +1,15 @@
-"""From raw observables and redshifts to a relation and a catalogue of distances."""
+"""The settings of a calibration, and of a plane without positions."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pydantic import Field
 
+from pecvel.catalogs.reading.settings import TableOptions
 from pecvel.core.settings import Model
 from pecvel.cosmology.parameters import Cosmology
-from pecvel.stages.base import stage
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 
-class Settings(Model):
+class CalibrationSettings(Model):
     """A calibration of Tully-Fisher or the Fundamental Plane."""
 
     relation: Literal["inverse", "forward"] = "inverse"
@@ -35,14 +30,10 @@ class Settings(Model):
     """The H0/(100 km/s/Mpc) in which moduli are given. Redshifts alone cannot measure it."""
 
 
-@stage
-def run(settings: Settings, table: xr.Dataset, power: xr.Dataset, *, name: str = "") -> xr.Dataset:
-    """The catalogue with `mu` and `mu_err`; docs/calibration.md lists the relation's variables."""
-    from pecvel.cosmology.power import Spectrum
-    from pecvel.growth.calibration.distances import Request, calibrate
-    from pecvel.growth.calibration.summary import calibration_verdict
+class PlaneSettings(TableOptions):
+    """A table of log_radius, log_brightness and log_dispersion."""
 
-    spectrum = Spectrum.of(power)
-    rate, omega_m = float(power["growth_rate"]), float(power.attrs["omega_m"])
-    found = calibrate(table.load(), Request(**settings.model_dump()), spectrum, rate, omega_m)
-    return found.assign_attrs(verdict=calibration_verdict(found))
+    path: str
+    """The table."""
+    error_correlation: float = Field(default=-0.95, ge=-1, le=1)
+    """Correlation of the errors of radius and brightness, which come from one profile fit."""

@@ -1,0 +1,72 @@
+"""From a table of distances to a velocity map, its bulk flow and H0."""
+
+import xarray as xr
+
+from pecvel.catalogs.preparation import prepare
+from pecvel.core.stamping import stamped
+from pecvel.core.streams import stream
+from pecvel.cosmology.power import Spectrum
+from pecvel.errors import InputError
+from pecvel.fields.gravity.grid import Gravity
+from pecvel.fields.scatter.model import Given
+from pecvel.reconstruct import result, statistics
+from pecvel.reconstruct.bulk import BulkFlows
+from pecvel.reconstruct.fit import Method, fit
+from pecvel.reconstruct.settings import MapSettings
+from pecvel.reconstruct.verdict import map_verdict
+
+_USUAL_FOLDS = 5
+_KEPT = (
+    "source",
+    "preset",
+    "columns",
+    "dropped",
+    "merged_rows",
+    "errors_replaced",
+    "relation",
+    "cz_min",
+    "cz_max",
+    "nominal_h",
+)
+
+
+@stamped("reconstruct")
+def make_map(
+    settings: MapSettings,
+    table: xr.Dataset,
+    power: xr.Dataset,
+    grid: xr.Dataset | None = None,
+    *,
+    seed: int,
+) -> xr.Dataset:
+    """The map; docs/reconstruct.md lists its variables."""
+
+    if grid is not None and settings.estimator != "modified":
+        raise InputError("a density grid is the n(r) of --estimator modified alone")
+    s, omega_m = settings, float(power.attrs["omega_m"])
+    catalog = prepare(table.load(), omega_m, s.cz_min, s.cz_max, s.relation)
+    density = None if grid is None else Gravity(grid).on_axes(result.rotation(s.axes))
+    given, theory = (
+        Given(s.sigma_v, s.error_scale, s.outlier_share),
+        (Spectrum.of(power), float(power["growth_rate"])),
+    )
+    method = Method(
+        s.estimator, given, s.zero_point_drift, s.bias or 1.0, s.radius, s.cell, density
+    )
+    found = fit(result.turned(catalog, s.axes), *theory, method, stream(seed, "fit"))
+    variables = statistics.calibration(found) | result.field_variables(
+        found, s.axes, s.smoothing, s.realizations, stream(seed, "realisations")
+    )
+    flows = BulkFlows(found)
+    variables |= flows.of_map(variables["radius"].values)
+    variables |= flows.of_catalog(sorted(set(s.mv_radii)) if s.realizations else [])
+    if folds := _USUAL_FOLDS * bool(s.realizations) if s.folds is None else s.folds:
+        variables |= statistics.cross_validation(found, folds, stream(seed, "folds"))
+    made = result.with_objects(variables, catalog, found.cleaned).assign_attrs(
+        {key: catalog.attrs[key] for key in _KEPT if key in catalog.attrs},
+        estimator=found.problem.estimator,
+        axes=s.axes,
+        smoothing=s.smoothing,
+        landmarks=int(s.landmarks and "true_distance" not in catalog),
+    )
+    return made.assign_attrs(verdict=map_verdict(made))

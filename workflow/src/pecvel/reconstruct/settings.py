@@ -1,0 +1,59 @@
+"""The settings of a map."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from pecvel.fields.scatter.settings import DistanceSettings
+
+Estimator = Literal["hybrid", "redshift", "distance", "mean-distance", "modified", "coupled"]
+Axes = Literal["supergalactic", "galactic"]
+
+
+class MapSettings(DistanceSettings):
+    """A reconstruction."""
+
+    estimator: Estimator | None = None
+    """What is taken as an object's velocity, and where it is put; null suits the relation."""
+    cz_min: float | None = None
+    """Lowest CMB-frame redshift [km/s]."""
+    cz_max: float | None = None
+    """Highest CMB-frame redshift [km/s]."""
+    sigma_v: float | None = Field(default=None, ge=10, le=3000)
+    """Random velocity beyond linear theory [km/s]; null fits it."""
+    bias: float | None = Field(default=None, gt=0, le=5)
+    """Linear bias of the objects, for the coupled estimator alone; null is 1."""
+    smoothing: float = Field(default=5.0, ge=0, le=100)
+    """Standard deviation of the Gaussian that smooths the map [Mpc/h]."""
+    axes: Axes = "supergalactic"
+    """Axes of the grid and of every vector."""
+    radius: float = Field(default=200.0, ge=150, le=3000)
+    """Half-width of the map [Mpc/h]. Objects beyond it still count."""
+    cell: float = Field(default=4.0, ge=1, le=25)
+    """Side of a cell [Mpc/h]."""
+    realizations: int = Field(default=40, ge=0, le=10_000)
+    """Constrained realisations, which give the errors; 0 gives the mean field alone."""
+    mv_radii: list[Annotated[float, Field(ge=10, le=3000)]] = [50.0, 100.0, 150.0]  # noqa: RUF012
+    """Radii of the minimum-variance bulk flows [Mpc/h], at most the map's."""
+    folds: int | None = Field(default=None, ge=0, le=100)
+    """Folds of the cross-validation; null is 5, or none without realisations."""
+    landmarks: bool = True
+    """Whether figures name the real clusters."""
+
+    @model_validator(mode="after")
+    def _has_training_data(self) -> Self:
+        if self.folds == 1:
+            raise ValueError("folds must be at least 2, or 0 for no cross-validation")
+        return self
+
+    @model_validator(mode="after")
+    def _holds_its_spheres(self) -> Self:
+        if max(self.mv_radii, default=0) > self.radius:
+            raise ValueError("mv_radii must not exceed the map's radius; raise that")
+        return self
+
+    @model_validator(mode="after")
+    def _uses_its_bias(self) -> Self:
+        if self.bias is not None and self.estimator != "coupled":
+            raise ValueError("bias is used by the estimator coupled alone; leave it out")
+        return self
