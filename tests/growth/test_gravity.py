@@ -10,7 +10,7 @@ from scipy.special import gammainc
 
 from pecvel.catalogs.schema import directions
 from pecvel.errors import InputError
-from pecvel.fields.gravity.cells import Cells
+from pecvel.fields.gravity.cells import SkyCells
 from pecvel.fields.gravity.counts import count_survey
 from pecvel.fields.gravity.files import read_gravity
 from pecvel.fields.gravity.grid import Gravity
@@ -27,7 +27,7 @@ def void():
 
 @given(st.floats(6, 12), st.floats(60, 130), st.floats(0, 30))
 def test_cells_tile_the_sky_and_find_their_own_centres(width, radius, latitude):
-    cells = Cells(width, radius, latitude)
+    cells = SkyCells(width, radius, latitude)
     shell = 4 * np.pi / 3 * (radius**3 - cells.edges[0] ** 3) * (1 - np.sin(np.radians(latitude)))
     assert cells.volume.sum() == pytest.approx(shell)
     found = cells.locate(cells.glon, cells.glat, cells.distance)

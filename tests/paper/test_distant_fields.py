@@ -6,7 +6,7 @@ import pytest
 from pecvel.mesh.grid import Grid
 from pecvel.paper.distant.dataset import line_of_sight_gradient
 from pecvel.paper.distant.filters import FILTERS, LinearModel, filtered_velocity, is_dense
-from pecvel.paper.distant.tracers import Accumulator, Cells
+from pecvel.paper.distant.tracers import Accumulator, TracerSums
 from pecvel.stages import catalog, initial_conditions, simulation, tracer_density
 from support import toy_spectrum
 
@@ -77,7 +77,7 @@ def test_the_printed_filter_is_equations_56_to_61_solved_densely():
     grid, rng = Grid(8, 40.0), np.random.default_rng(1)
     model = LinearModel(grid, toy_spectrum(), RATE, ERROR)
     data = rng.normal(0, 300, (8, 8, 8))
-    cells = Cells(grid, np.full(data.shape, 5.0), 5 * data)
+    cells = TracerSums(grid, np.full(data.shape, 5.0), 5 * data)
     sites = np.indices(data.shape).reshape(3, -1)
     lag = (sites[:, :, None] - sites[:, None, :]) % 8
     covariance = np.fft.irfftn(model.signal.astype(float))[tuple(lag)] / grid.spacing**3

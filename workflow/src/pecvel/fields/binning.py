@@ -19,7 +19,7 @@ class Binned(NamedTuple):
     number: Array
 
 
-class Line(NamedTuple):
+class FittedLine(NamedTuple):
     """A least-squares line, and the standard error of its slope."""
 
     slope: float
@@ -40,7 +40,7 @@ def bin_means(values: ArrayLike, coordinate: ArrayLike, edges: ArrayLike) -> Bin
     return Binned(mean[1:-1], error[1:-1], number[1:-1])
 
 
-def regress(y: ArrayLike, x: ArrayLike) -> Line:
+def regress(y: ArrayLike, x: ArrayLike) -> FittedLine:
     """The regression of `y` on `x`, with an error that allows the scatter to grow with distance."""
     ordinate, abscissa = matched(y=finite("y", y), x=finite("x", x))
     if abscissa.size < 3 or np.ptp(abscissa) == 0:
@@ -50,7 +50,7 @@ def regress(y: ArrayLike, x: ArrayLike) -> Line:
     slope = np.sum(weight * ordinate)
     residual = ordinate - ordinate.mean() - slope * offset
     error = np.sqrt(np.sum((weight * residual) ** 2))
-    return Line(float(slope), float(ordinate.mean() - slope * abscissa.mean()), float(error))
+    return FittedLine(float(slope), float(ordinate.mean() - slope * abscissa.mean()), float(error))
 
 
 def bin_centres(dimension: str, edges: ArrayLike) -> xr.Variable:

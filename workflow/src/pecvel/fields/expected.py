@@ -12,7 +12,7 @@ from scipy.integrate import cumulative_trapezoid
 from pecvel.core.checks import Array, Profile, increasing, single
 from pecvel.core.storage import described
 from pecvel.core.units import HUBBLE
-from pecvel.fields.binning import Line
+from pecvel.fields.binning import FittedLine
 from pecvel.fields.profiles import (
     COORDINATES,
     ESTIMATORS,
@@ -99,7 +99,7 @@ def expected_bins(curves: xr.Dataset, edges: ArrayLike) -> xr.Dataset:
     return bins
 
 
-def expected_regressions(curves: xr.Dataset) -> dict[str, Line]:
+def expected_regressions(curves: xr.Dataset) -> dict[str, FittedLine]:
     """The four lines of Figure 2 [Mpc/h] from `expected_curves`; they have no error."""
     estimator = {coordinate: name for name, coordinate in ESTIMATORS.items()}
     lines = {}
@@ -111,7 +111,7 @@ def expected_regressions(curves: xr.Dataset) -> dict[str, Line]:
         ordinate = abscissa + _midpoints(excess[1] - excess[0]) / HUBBLE
         weight = np.sqrt(np.diff(curve.probability.values))
         slope, intercept = np.polyfit(abscissa, ordinate, 1, w=weight)
-        lines[name] = Line(float(slope), float(intercept), 0.0)
+        lines[name] = FittedLine(float(slope), float(intercept), 0.0)
     return lines
 
 

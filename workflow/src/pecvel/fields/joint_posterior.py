@@ -11,7 +11,7 @@ from pecvel.core.units import HUBBLE
 from pecvel.errors import InputError
 from pecvel.indicators.lognormal import gaussian
 from pecvel.indicators.prior import DistancePrior
-from pecvel.indicators.quadrature import SUPPORT, Cells, linear_cells
+from pecvel.indicators.quadrature import SUPPORT, MidpointCells, linear_cells
 
 _REACH = 8.0
 
@@ -45,7 +45,7 @@ class LineOfSight:
         d, sigma = positive("distance", self.d), positive("sigma_ln", self.sigma_ln)
         return tuple(x.ravel() for x in matched(d=d, s=finite("s", self.s), sigma_ln=sigma))
 
-    def cells(self, max_spacing: float) -> Cells:
+    def cells(self, max_spacing: float) -> MidpointCells:
         """Cells in r [Mpc/h] that resolve both errors and cover every galaxy's posterior."""
         d, s, sigma = self.galaxies()
         peak, _ = joint_maximum(d, s, d * sigma, self.sigma_v, self.field_rms)

@@ -32,7 +32,7 @@ from pecvel.fields.wiener.models import data_model
 from pecvel.fields.wiener.solver import Data
 from pecvel.fields.wiener.survey import Survey
 from pecvel.fields.wiener.whitening import Nuisance, Whitening
-from pecvel.growth.methods import METHODS, Placed, spill
+from pecvel.growth.methods import METHODS, PlacedGalaxies, spill
 from pecvel.growth.residuals import Residuals
 
 _ACCURACY, _FLOW_ACCURACY = 0.02, 2e-4
@@ -134,7 +134,7 @@ class Comparison:
         external, sigma_v = survey.direction @ self.first_fit[0], survey.sigma_v
         predict = METHODS[method].predict(
             self.gravity,
-            Placed(
+            PlacedGalaxies(
                 survey.direction, self.at, survey.response, _smooth_counts(s), sigma_v, external
             ),
         )

@@ -20,7 +20,7 @@ _STEP = 2.0
 """Of derivatives along the line of sight [Mpc/h]."""
 
 
-class Placed(NamedTuple):
+class PlacedGalaxies(NamedTuple):
     """Galaxies at the coordinates `at` [Mpc/h], whose data are `response` × V.
 
     `counts` is their smooth distribution P(r), `sigma_v` [km/s] their motion about the prediction,
@@ -39,13 +39,13 @@ Prediction = Callable[[float], Array]
 """From the factor on the grid's velocity to the data, less the external flow's share."""
 
 
-def at_coordinate(gravity: Gravity, galaxies: Placed) -> Prediction:
+def at_coordinate(gravity: Gravity, galaxies: PlacedGalaxies) -> Prediction:
     """Appendix C: the velocity at the galaxy's coordinate."""
     datum = galaxies.response * gravity.radial_velocity(galaxies.direction, galaxies.at)
     return lambda amplitude: amplitude * datum
 
 
-def in_redshift_space(gravity: Gravity, galaxies: Placed) -> Prediction:
+def in_redshift_space(gravity: Gravity, galaxies: PlacedGalaxies) -> Prediction:
     """⟨V_obs|s⟩ = V(s) − σ_v² ∂ln P/∂s (eq 45), for the smooth part of P.
 
     The part from the density is `spill`, whose amplitude is fitted.
@@ -68,7 +68,7 @@ def spill(gravity: Gravity, direction: Array, at: Array) -> Array:
     return (ahead - behind) / (far - near)
 
 
-def marginalised(gravity: Gravity, galaxies: Placed) -> Prediction:
+def marginalised(gravity: Gravity, galaxies: PlacedGalaxies) -> Prediction:
     """The mean datum under P(r|s) ∝ r² n(r) S(r) exp[−(s − r − V(r))²/2σ_v²] (eq 44).
 
     P(ln d|s) is that distribution convolved with the much wider distance error, so it is taken
@@ -93,25 +93,25 @@ def marginalised(gravity: Gravity, galaxies: Placed) -> Prediction:
     return predict
 
 
-class Method(NamedTuple):
+class GrowthMethod(NamedTuple):
     """A placement, the prediction that goes with it, and whether `spill` is a free term.
 
     A method that `rescales` first makes forward or corrected distances fit for its placement.
     """
 
     placement: str
-    predict: Callable[[Gravity, Placed], Prediction] = at_coordinate
+    predict: Callable[[Gravity, PlacedGalaxies], Prediction] = at_coordinate
     spills: bool = False
     rescales: bool = False
 
 
 METHODS = {
-    "true": Method("true"),
-    "distance": Method("distance"),
-    "mean-distance": Method("mean-distance"),
-    "hybrid": Method("hybrid"),
-    "redshift": Method("redshift"),
-    "redshift-space": Method("redshift", in_redshift_space, spills=True),
-    "rescaled": Method("redshift", in_redshift_space, spills=True, rescales=True),
-    "marginalised": Method("redshift", marginalised),
+    "true": GrowthMethod("true"),
+    "distance": GrowthMethod("distance"),
+    "mean-distance": GrowthMethod("mean-distance"),
+    "hybrid": GrowthMethod("hybrid"),
+    "redshift": GrowthMethod("redshift"),
+    "redshift-space": GrowthMethod("redshift", in_redshift_space, spills=True),
+    "rescaled": GrowthMethod("redshift", in_redshift_space, spills=True, rescales=True),
+    "marginalised": GrowthMethod("redshift", marginalised),
 }

@@ -10,7 +10,7 @@ from pecvel.core.checks import Array, Profile, Surface, evaluate_weight, positiv
 from pecvel.errors import InputError
 from pecvel.indicators.lognormal import distance_and_scatter
 from pecvel.indicators.prior import UNIFORM, DistancePrior
-from pecvel.indicators.quadrature import REACH, Cells, Conditional, Integrand, linear_cells
+from pecvel.indicators.quadrature import REACH, Conditional, Integrand, MidpointCells, linear_cells
 
 #: The widest cell in ln r: structure in n(r) is resolved down to about 0.2% of its distance.
 LN_STEP = 0.002
@@ -19,7 +19,7 @@ _MAX_SCATTER = 2.0
 
 def logarithmic_cells(
     distance: Array, sigma_ln: Array, prior: DistancePrior, step: float = LN_STEP
-) -> Cells:
+) -> MidpointCells:
     """Cells [Mpc/h], even in ln r, that cover and resolve every kernel where the prior allows."""
     if not distance.size:
         raise InputError("no distances were given")
@@ -29,7 +29,7 @@ def logarithmic_cells(
     low = max((distance / reach).min(), prior.r_min)
     high = min((distance * reach).max(), prior.r_max)
     cells = linear_cells(np.log(low), np.log(high), min(step, sigma_ln.min() / 8))
-    return Cells(np.exp(cells.edges), np.exp(cells.midpoints))
+    return MidpointCells(np.exp(cells.edges), np.exp(cells.midpoints))
 
 
 def true_given_observed(

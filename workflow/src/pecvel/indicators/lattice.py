@@ -16,7 +16,7 @@ _LN_WIDTH_STEP = 0.05
 _CHUNK = 16384
 
 
-class Direct:
+class ObjectNodes:
     """One integral per object; the nodes are the objects, with similar kernels together."""
 
     def __init__(self, centre: Array, width: Array) -> None:
@@ -33,7 +33,7 @@ class Direct:
         return self._node
 
 
-class Lattice:
+class LatticeNodes:
     """Levels of geometrically spaced width, each with evenly spaced centres.
 
     Only nodes that some object needs are kept: the others may lie where there is no support.
@@ -96,11 +96,11 @@ class Lattice:
                 yield chunk, level + offset, share
 
 
-def integration_nodes(centre: Array, width: Array) -> Direct | Lattice:
+def integration_nodes(centre: Array, width: Array) -> ObjectNodes | LatticeNodes:
     """Whichever of the two needs fewer integrals, for flat arrays of centres and widths."""
-    if centre.size > 256 and (lattice := Lattice(centre, width)).centre.size < centre.size:
+    if centre.size > 256 and (lattice := LatticeNodes(centre, width)).centre.size < centre.size:
         return lattice
-    return Direct(centre, width)
+    return ObjectNodes(centre, width)
 
 
 def _cubic_weights(t: Array) -> tuple[Array, ...]:

@@ -20,14 +20,14 @@ _BLOCK = 32
 _NEGLIGIBLE_LOG = 30.0
 
 
-class Cells(NamedTuple):
+class MidpointCells(NamedTuple):
     """Cells of the midpoint rule: n + 1 edges and n midpoints."""
 
     edges: Array
     midpoints: Array
 
 
-def linear_cells(low: float, high: float, step: float) -> Cells:
+def linear_cells(low: float, high: float, step: float) -> MidpointCells:
     """Equal cells no wider than `step` that end exactly at both limits."""
     if not low < high:
         raise InputError("no support: the measurements lie far outside the prior's limits")
@@ -38,7 +38,7 @@ def linear_cells(low: float, high: float, step: float) -> Cells:
             f"cells, and the limit is {_MAX_CELLS}; treat the most precise objects separately"
         )
     edges = np.linspace(low, high, count + 1)
-    return Cells(edges, (edges[1:] + edges[:-1]) / 2)
+    return MidpointCells(edges, (edges[1:] + edges[:-1]) / 2)
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Integrand:
     `describe` words a value of y for an error message.
     """
 
-    cells: Cells
+    cells: MidpointCells
     weight: Profile
     coordinate: Profile
     describe: Callable[[float], str]

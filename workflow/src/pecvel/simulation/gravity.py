@@ -19,7 +19,7 @@ def force_slabs(comm: MPI.Intracomm, size: int, box: float) -> Slabs:
     return Slabs(comm, Grid(size, box, shift=0.5))
 
 
-class Gravity:
+class PoissonSolver:
     """Solves ∇²φ = −δ, so that ∇φ is the acceleration in units of displacement [Mpc/h]."""
 
     def __init__(self, slabs: Slabs) -> None:

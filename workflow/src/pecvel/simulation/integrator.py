@@ -15,7 +15,7 @@ from pecvel.mesh.cloud import BLOCK, Layout, block_of, empty_clouds
 from pecvel.mesh.gradient import gradients
 from pecvel.mesh.grid import Real
 from pecvel.simulation.checkpoint import Checkpoints
-from pecvel.simulation.gravity import Gravity, force_slabs
+from pecvel.simulation.gravity import PoissonSolver, force_slabs
 from pecvel.simulation.migration import migrate
 from pecvel.simulation.particles import Particles, drift
 
@@ -40,7 +40,7 @@ def evolve(
     epochs = [start, *map(growth.when, inner), end]
     interval = (end.first - start.first) / steps
     slabs = force_slabs(particles.comm, mesh_factor * particles.side, particles.box)
-    gravity, box = Gravity(slabs), float32(particles.box)
+    gravity, box = PoissonSolver(slabs), float32(particles.box)
 
     done = checkpoints.resume() if checkpoints else 0
     if not done:

@@ -23,7 +23,7 @@ def run(settings: Settings, observed: xr.Dataset, power: xr.Dataset, *, name: st
     from pecvel.mesh.dataset import grid_of
     from pecvel.paper.distant.dataset import field_dataset
     from pecvel.paper.distant.filters import LinearModel, filtered_velocity
-    from pecvel.paper.distant.tracers import Cells
+    from pecvel.paper.distant.tracers import TracerSums
 
     if observed.attrs["field"] != "observed_distance":
         raise InputError(f"a filter needs 'observed_distance', not '{observed.attrs['field']}'")
@@ -31,6 +31,6 @@ def run(settings: Settings, observed: xr.Dataset, power: xr.Dataset, *, name: st
     smoothing, error = float(observed.attrs["smoothing"]), float(observed.attrs["distance_error"])
     spectrum = Spectrum.of(power)
     model = LinearModel(grid, spectrum, float(power["growth_rate"]), error)
-    cells = Cells(grid, observed["count"].values, observed["momentum"].values)
+    cells = TracerSums(grid, observed["count"].values, observed["momentum"].values)
     velocity = filtered_velocity(name, cells, model, smoothing)
     return field_dataset(name, grid, velocity, smoothing, error)

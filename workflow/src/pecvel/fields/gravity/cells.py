@@ -10,7 +10,7 @@ _WIDENING = 100.0
 """Beyond this distance [Mpc/h] cells keep their angle: a survey there resolves no more."""
 
 
-class Cells:
+class SkyCells:
     """Near-cubes of side `width`, out to `radius` [Mpc/h], at |b| > `latitude` [degrees].
 
     Each has a `direction`, `glon`, `glat`, central `distance`, radial `depth`, `volume` and the

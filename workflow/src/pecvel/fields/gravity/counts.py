@@ -15,8 +15,8 @@ from pecvel.core.units import LIGHT
 from pecvel.cosmology.distances import comoving_distance, cosmological_cz
 from pecvel.cosmology.frames import even_directions, sky_angles
 from pecvel.errors import InputError
-from pecvel.fields.gravity.cells import Cells
-from pecvel.fields.gravity.footprint import FEWEST_GALAXIES, Footprint, find_footprint
+from pecvel.fields.gravity.cells import SkyCells
+from pecvel.fields.gravity.footprint import FEWEST_GALAXIES, SkyFootprint, find_footprint
 from pecvel.fields.gravity.healpix_files import SkyMap
 from pecvel.fields.gravity.pixels import pixel_of
 from pecvel.indicators.lognormal import LN_PER_MAG
@@ -60,8 +60,8 @@ class Counts:
     `left_out` counts the others, by reason.
     """
 
-    cells: Cells
-    footprint: Footprint
+    cells: SkyCells
+    footprint: SkyFootprint
     view: View
     mean_density: Density
     cell: NDArray[np.intp]
@@ -125,7 +125,7 @@ def count_survey(
     complete = covered & (mag <= limit) & (cz > 0)
     absurd = luminosity > _BRIGHTEST * np.median(luminosity[covered & (mag <= limit)])
     complete &= ~absurd
-    cells = Cells(width, _reach(s[complete], radius), footprint.latitude)
+    cells = SkyCells(width, _reach(s[complete], radius), footprint.latitude)
 
     near = complete & (s < cells.edges[-1])
     shape = _selection(
@@ -167,7 +167,7 @@ def _reach(s: Array, radius: float) -> float:
     return radius
 
 
-def _dimming(footprint: Footprint, limit: Array) -> Array:
+def _dimming(footprint: SkyFootprint, limit: Array) -> Array:
     return np.exp(LN_PER_MAG * (footprint.deepest - limit))
 
 
@@ -180,7 +180,7 @@ def _selection(distance: Array, past_limit: Array, dimming: Array, omega_m: floa
     return lambda r, dimmed: seen(dimmed * r * (1 + cosmological_cz(r, omega_m) / LIGHT))
 
 
-def _view(cells: Cells, footprint: Footprint, density: Density) -> View:
+def _view(cells: SkyCells, footprint: SkyFootprint, density: Density) -> View:
     """Averages over the rays that cross each cell."""
     rays = even_directions(_RAYS)
     angles, pixel = sky_angles(rays), pixel_of(rays)
@@ -206,7 +206,7 @@ def _view(cells: Cells, footprint: Footprint, density: Density) -> View:
     )
 
 
-def _tilt(cells: Cells, view: View, cell: NDArray[np.intp]) -> Callable[[Array], Array]:
+def _tilt(cells: SkyCells, view: View, cell: NDArray[np.intp]) -> Callable[[Array], Array]:
     """n̄ exp(c r), which turns the selection function into the galaxies' mean density.
 
     The tilt takes up the K correction and evolution, which F/T ignores.

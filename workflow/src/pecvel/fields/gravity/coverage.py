@@ -6,13 +6,13 @@ import xarray as xr
 from pecvel.core.storage import described
 from pecvel.cosmology.frames import sky_angles
 from pecvel.fields.gravity.counts import Counts
-from pecvel.fields.gravity.footprint import Footprint
+from pecvel.fields.gravity.footprint import SkyFootprint
 from pecvel.fields.gravity.pixels import NSIDE, centres
 
 _MOST_NAMED = 3
 
 
-def coverage_variables(footprint: Footprint) -> xr.Dataset:
+def coverage_variables(footprint: SkyFootprint) -> xr.Dataset:
     """`coverage(pixel)`, `magnitude_limit(pixel)` and `sky_fraction`, with the pixels' centres."""
     glon, glat = sky_angles(centres())
     maps = {

@@ -25,7 +25,7 @@ _TAIL = 0.15
 
 
 @dataclass(frozen=True)
-class Footprint:
+class SkyFootprint:
     """Each pixel's `completeness` and magnitude `limit`, which are 0 and NaN if it is unobserved.
 
     Nothing is observed at |b| below `latitude` [degrees].
@@ -95,7 +95,7 @@ def find_footprint(
     mag_limit: float | None = None,
     mask: SkyMap | None = None,
     depth: SkyMap | None = None,
-) -> tuple[Footprint, NDArray[np.bool_]]:
+) -> tuple[SkyFootprint, NDArray[np.bool_]]:
     """The footprint of galaxies with these unit vectors and magnitudes, and which lie in it.
 
     It is nowhere fainter than `mag_limit` or the map `depth`, nor more complete than `mask`.
@@ -114,7 +114,7 @@ def find_footprint(
         )
     latitude, bulge = _milky_way(direction[usable], mag[usable])
     completeness = completeness * ~bulge
-    usable &= Footprint(completeness, ceiling, latitude).covers(direction)
+    usable &= SkyFootprint(completeness, ceiling, latitude).covers(direction)
     # Measured from a depth map, the magnitudes should end at one value everywhere.
     offset = np.zeros(PIXELS)
     if depth:
@@ -125,7 +125,9 @@ def find_footprint(
     limit = infer_limits(direction[usable], levelled, exposure)
     seen = np.isfinite(limit) & (exposure > 0)
     _check_end(levelled[seen[pixel[usable]]], limit.max())
-    found = Footprint(completeness * seen, np.where(seen, limit + offset + 1e-9, np.nan), latitude)
+    found = SkyFootprint(
+        completeness * seen, np.where(seen, limit + offset + 1e-9, np.nan), latitude
+    )
     return found, allowed & found.covers(direction)
 
 

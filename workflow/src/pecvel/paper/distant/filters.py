@@ -14,7 +14,7 @@ import numpy as np
 from pecvel.core.units import HUBBLE
 from pecvel.cosmology.power import Spectrum
 from pecvel.mesh.grid import Complex, Grid, Real, to_fourier, to_real
-from pecvel.paper.distant.tracers import Cells
+from pecvel.paper.distant.tracers import TracerSums
 
 DENSE = 4.0
 """The fewest tracers per cell, on average, for which cell means are used as data."""
@@ -62,7 +62,7 @@ class LinearModel:
         return HUBBLE**2 * scatter / density
 
 
-class Filter(NamedTuple):
+class ModeFilter(NamedTuple):
     """What a filter takes as its data, and how it believes that they respond to V_z."""
 
     centred: bool
@@ -70,9 +70,9 @@ class Filter(NamedTuple):
 
 
 FILTERS = {
-    "wiener": Filter(centred=True, response=lambda model: model.blur),
-    "wiener_coupled": Filter(centred=False, response=lambda model: model.coupling),
-    "wiener_as_printed": Filter(centred=False, response=lambda model: model.blur),
+    "wiener": ModeFilter(centred=True, response=lambda model: model.blur),
+    "wiener_coupled": ModeFilter(centred=False, response=lambda model: model.coupling),
+    "wiener_as_printed": ModeFilter(centred=False, response=lambda model: model.blur),
 }
 
 
@@ -81,12 +81,12 @@ def _gain(response: Real, signal: Real, noise: Real) -> Real:
     return response * signal / (response**2 * signal + noise)
 
 
-def is_dense(cells: Cells) -> bool:
+def is_dense(cells: TracerSums) -> bool:
     """Whether there are enough tracers for cell means; if not, data are count-weighted."""
     return bool(cells.count.mean() >= DENSE)
 
 
-def _data(cells: Cells, distance_error: float, centred: bool) -> Complex:
+def _data(cells: TracerSums, distance_error: float, centred: bool) -> Complex:
     """The transform of s − d, or of s − r̄(d) with r̄ − d = σ_d² ∂_z ln n(d) (eq 32's twin)."""
     if is_dense(cells):
         # The log of Poisson counts is low by Σw²/2n on average, and Σw² = 8/27 for a cloud.
@@ -100,7 +100,7 @@ def _data(cells: Cells, distance_error: float, centred: bool) -> Complex:
     return modes
 
 
-def filtered_velocity(name: str, cells: Cells, model: LinearModel, smoothing: float) -> Real:
+def filtered_velocity(name: str, cells: TracerSums, model: LinearModel, smoothing: float) -> Real:
     """Filter `name`'s estimate of V_z [km/s], smoothed by `smoothing` [Mpc/h].
 
     `cells` holds the velocities s − d of tracers placed at d.

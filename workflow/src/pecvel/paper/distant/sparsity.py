@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from pecvel.mesh.grid import Grid
 from pecvel.paper.distant.observer import DistantObserver, select
-from pecvel.paper.distant.tracers import Accumulator, Cells
+from pecvel.paper.distant.tracers import Accumulator, TracerSums
 
 
 def nested_samples(
     observer: DistantObserver, grid: Grid, densities: Sequence[float]
-) -> tuple[Cells, Iterator[Cells]]:
+) -> tuple[TracerSums, Iterator[TracerSums]]:
     """The true field of all particles, and V_obs(d) at each of the increasing `densities`.
 
     One pass over the snapshot serves all: a tracer is deposited once, for the sparsest sample
@@ -31,12 +31,12 @@ def nested_samples(
     return truth.cells(), _running_sums(layers)
 
 
-def _running_sums(layers: list[Accumulator]) -> Iterator[Cells]:
+def _running_sums(layers: list[Accumulator]) -> Iterator[TracerSums]:
     total = layers.pop(0).cells()
     yield total
     while layers:
         more = layers.pop(0).cells()
-        total = Cells(total.grid, total.count + more.count, total.momentum + more.momentum)
+        total = TracerSums(total.grid, total.count + more.count, total.momentum + more.momentum)
         yield total
 
 

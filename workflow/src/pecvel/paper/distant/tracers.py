@@ -18,7 +18,7 @@ COLUMNS = {
 
 
 @dataclass(frozen=True)
-class Cells:
+class TracerSums:
     """Cloud-in-cell sums over tracers: their `count`, and their velocities' `momentum` [km/s]."""
 
     grid: Grid
@@ -42,7 +42,7 @@ class Cells:
 
 
 class Accumulator:
-    """Sums chunks of a distant observer's catalogue into the `Cells` of one field."""
+    """Sums chunks of a distant observer's catalogue into the `TracerSums` of one field."""
 
     def __init__(self, grid: Grid, field: str) -> None:
         self._distance, self._coordinate = COLUMNS[field]
@@ -56,6 +56,6 @@ class Accumulator:
         self._count.deposit(position)
         self._momentum.deposit(position, velocity)
 
-    def cells(self) -> Cells:
+    def cells(self) -> TracerSums:
         """The sums so far."""
-        return Cells(self._count.grid, self._count.total(), self._momentum.total())
+        return TracerSums(self._count.grid, self._count.total(), self._momentum.total())
