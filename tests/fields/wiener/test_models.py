@@ -3,9 +3,9 @@ import pytest
 
 from pecvel.cosmology.frames import even_directions
 from pecvel.errors import InputError
+from pecvel.fields.radial import fit_selection
 from pecvel.fields.wiener.models import ESTIMATORS, data_model
 from pecvel.fields.wiener.prior import Prior
-from pecvel.fields.wiener.selection import fit_selection
 from pecvel.fields.wiener.sightlines import Weights
 from pecvel.fields.wiener.solver import Nuisance, Posterior
 from pecvel.fields.wiener.survey import Survey, survey_depth

@@ -5,12 +5,10 @@ data and the unsmoothed prediction are then averaged alike, so smoothing picks t
 compared, and does not bias the amplitude.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.polynomial import Polynomial
 from scipy.optimize import root_scalar
 
 from pecvel.catalogs.schema import column
@@ -18,6 +16,7 @@ from pecvel.core.checks import Array
 from pecvel.core.measured import Measured
 from pecvel.errors import InputError
 from pecvel.fields.gravity.grid import Gravity
+from pecvel.fields.radial import smooth_counts
 from pecvel.fields.scatter.model import membership
 from pecvel.fields.scatter.zero_points import (
     ROUGH,
@@ -37,20 +36,6 @@ from pecvel.growth.residuals import Residuals
 
 _ACCURACY, _FLOW_ACCURACY = 0.02, 2e-4
 """Of the weights. Correlations cancel nearly all of a uniform flow's, so those need more."""
-
-
-def _smooth_counts(s: Array) -> Callable[[Array], Array]:
-    """P(r) up to a constant, as a cubic in ln r through the counts of redshifts `s` [Mpc/h]."""
-    number, edges = np.histogram(np.log(np.maximum(s, 1)), 20)
-    middle = (edges[1:] + edges[:-1]) / 2
-    curve = Polynomial.fit(middle, np.log(number + 0.5) - middle, 3, w=np.sqrt(number + 0.5))
-
-    def counts(r: Array) -> Array:
-        log_r = np.log(r)
-        inside = np.clip(log_r, edges[0], edges[-1])
-        return np.exp(curve(inside) + np.clip(curve.deriv()(inside), -6, 2) * (log_r - inside))
-
-    return counts
 
 
 @dataclass(frozen=True)
@@ -135,7 +120,7 @@ class Comparison:
         predict = METHODS[method].predict(
             self.gravity,
             PlacedGalaxies(
-                survey.direction, self.at, survey.response, _smooth_counts(s), sigma_v, external
+                survey.direction, self.at, survey.response, smooth_counts(s), sigma_v, external
             ),
         )
 

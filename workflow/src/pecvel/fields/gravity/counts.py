@@ -19,8 +19,8 @@ from pecvel.fields.gravity.cells import SkyCells
 from pecvel.fields.gravity.footprint import FEWEST_GALAXIES, SkyFootprint, find_footprint
 from pecvel.fields.gravity.healpix_files import SkyMap
 from pecvel.fields.gravity.pixels import pixel_of
+from pecvel.fields.radial import smooth_selection
 from pecvel.indicators.lognormal import LN_PER_MAG
-from pecvel.indicators.smooth_selection import smooth_selection
 
 SHALLOWEST = 60.0
 """[Mpc/h]. A smaller volume has no linear scales from which to measure the clustering."""

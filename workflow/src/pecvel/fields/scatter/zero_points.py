@@ -14,9 +14,9 @@ from scipy.sparse import csr_array, diags_array, hstack
 from pecvel.catalogs.schema import column
 from pecvel.core.checks import Array, Index
 from pecvel.core.measured import Measured
+from pecvel.fields.radial import knots_between, log_splines
 from pecvel.fields.wiener.covariance import inverse_covariance
 from pecvel.fields.wiener.model import Model
-from pecvel.fields.wiener.selection import knots_between, log_splines
 from pecvel.fields.wiener.solver import Posterior
 from pecvel.indicators.lognormal import LN_PER_MAG
 

@@ -12,8 +12,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from pecvel.core.checks import Array
+from pecvel.fields.radial import knots_between, log_splines
 from pecvel.fields.wiener.operators import Mixed, Stacked
-from pecvel.fields.wiener.selection import knots_between, log_splines
 from pecvel.fields.wiener.sightlines import Weights
 from pecvel.fields.wiener.solver import Data, Nuisance
 

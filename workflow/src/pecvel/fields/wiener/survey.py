@@ -13,9 +13,9 @@ from pecvel.core.units import HUBBLE
 from pecvel.cosmology.distances import velocity_response
 from pecvel.errors import InputError
 from pecvel.fields.placements import Assumptions
+from pecvel.fields.radial import fit_selection
 from pecvel.fields.wiener.parts import parts_of_equal_depth
 from pecvel.fields.wiener.prior import Prior
-from pecvel.fields.wiener.selection import fit_selection
 from pecvel.fields.wiener.sightlines import REACH, DensityField, Weights, mean_redshift
 from pecvel.fields.wiener.solver import Nuisance
 from pecvel.indicators.conditional import true_given_observed

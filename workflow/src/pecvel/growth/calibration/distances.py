@@ -23,6 +23,7 @@ from pecvel.cosmology.distances import comoving_distance
 from pecvel.cosmology.power import Spectrum
 from pecvel.errors import InputError
 from pecvel.fields.gravity.counts import sharp_limit
+from pecvel.fields.radial import smooth_selection
 from pecvel.fields.scatter.model import LEFT_OUT
 from pecvel.fields.wiener.prior import Prior
 from pecvel.growth.calibration.fit import Calibration, fit_independent
@@ -34,7 +35,6 @@ from pecvel.growth.calibration.sample import Sample, placed
 from pecvel.growth.calibration.settings import CalibrationSettings
 from pecvel.growth.calibration.summary import calibration_verdict
 from pecvel.indicators.lognormal import LN_PER_MAG, corrected_distance, distance_from_modulus
-from pecvel.indicators.smooth_selection import smooth_selection
 
 FEWEST_GALAXIES = 100
 _RADIUS = 160.0

@@ -16,6 +16,7 @@ from pecvel.catalogs.schema import column, directions, heliocentric_stretch, sur
 from pecvel.core.checks import Array, Index, Mask, Profile
 from pecvel.core.units import LIGHT
 from pecvel.cosmology.distances import comoving_distance, velocity_response
+from pecvel.fields.radial import continued
 from pecvel.growth.calibration.leverage import core_of, leverage_of, unexplained
 from pecvel.growth.calibration.peak import most_probable
 from pecvel.growth.calibration.relations import OBSERVABLES, observables
@@ -135,8 +136,7 @@ def truncated_score(values: Array, low: Array, high: Array) -> Profile:
     powers = [Polynomial.basis(n) for n in range(1, 5)]
 
     def basis(x: Array) -> Array:
-        inside = np.clip(x, *edges)
-        return np.transpose([p(inside) + p.deriv()(inside) * (x - inside) for p in powers])
+        return np.transpose([continued(power, x, edges) for power in powers])
 
     on_grid, own = basis(grid), basis(z)
 
