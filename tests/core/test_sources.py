@@ -17,7 +17,7 @@ STAGES = {
 def test_a_closure_follows_imports_inside_functions_and_no_others():
     closure = import_closure("pecvel.stages.simulation")
     assert {"pecvel.mesh.lanes", "pecvel.cosmology.growth"} <= closure
-    assert not {"pecvel.simulation.lpt", "pecvel.cosmology.boltzmann"} & closure
+    assert not {"pecvel.simulation.initial", "pecvel.cosmology.boltzmann"} & closure
 
 
 def test_no_stage_depends_on_another_or_on_drawing():

@@ -17,13 +17,12 @@ from pecvel.cosmology.distances import cosmological_cz
 from pecvel.cosmology.frames import even_directions, sky_angles, solar_stretch, unit_vectors
 from pecvel.errors import InputError
 from pecvel.fields.gravity.counts import count_survey
+from pecvel.fields.gravity.depths import best_labels
 from pecvel.fields.gravity.footprint import find_footprint
 from pecvel.fields.gravity.grid import Gravity
-from pecvel.fields.gravity.healpix_files import read_depth, read_mask
-from pecvel.fields.gravity.pixels import pixel_of
 from pecvel.fields.gravity.prediction import make_gravity
-from pecvel.fields.gravity.regions import best_labels
 from pecvel.fields.gravity.settings import GravitySettings
+from pecvel.fields.gravity.healpix import pixel_of, read_depth, read_mask
 from pecvel.growth import read, survey_gravity
 from sky import public
 from support import succeeds

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from pecvel.mesh.grid import Grid
-from pecvel.simulation.fft import SlabFFT
-from pecvel.simulation.slabs import Slabs
+from pecvel.simulation.slabs import SlabFFT, Slabs
 
 
 class Lattice:

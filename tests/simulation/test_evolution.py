@@ -5,9 +5,8 @@ from pecvel.cosmology.growth import Growth
 from pecvel.mesh.cloud import Slab
 from pecvel.mesh.grid import to_fourier
 from pecvel.mesh.spectra import Shells, density_modes
-from pecvel.simulation.gaussian import gaussian_density
+from pecvel.simulation.initial import gaussian_density, lpt_particles
 from pecvel.simulation.integrator import evolve, kick_coefficients
-from pecvel.simulation.lpt import lpt_particles
 from support import toy_spectrum
 
 GROWTH = Growth(0.3111)

@@ -4,8 +4,7 @@ import pytest
 from pecvel.cosmology.growth import Growth
 from pecvel.mesh.grid import to_fourier
 from pecvel.mesh.spectra import Shells
-from pecvel.simulation.gaussian import gaussian_density
-from pecvel.simulation.lpt import lpt_particles
+from pecvel.simulation.initial import gaussian_density, lpt_particles
 from support import toy_spectrum
 
 SPECTRUM = toy_spectrum()

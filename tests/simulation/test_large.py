@@ -7,9 +7,8 @@ import pytest
 
 from pecvel.mesh import cloud
 from pecvel.mesh.grid import Grid
-from pecvel.simulation.fft import SlabFFT
 from pecvel.simulation.limits import cluster_ranks, id_bytes, most_ranks
-from pecvel.simulation.slabs import Slabs
+from pecvel.simulation.slabs import SlabFFT, Slabs
 
 LARGEST_MPI_COUNT = 2**31 - 1
 

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from pecvel.simulation.gravity import force_slabs
-from pecvel.simulation.migration import migrate
-from pecvel.simulation.particles import Particles, drift
+from pecvel.simulation.particles import Particles, drift, migrate
 
 SIDE, BOX = 16, 32.0
 

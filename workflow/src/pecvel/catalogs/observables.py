@@ -18,9 +18,8 @@ from pecvel.core.units import HUBBLE
 from pecvel.errors import InputError
 from pecvel.indicators.fundamental_plane import PlanePopulation, apparent_mag
 from pecvel.indicators.lognormal import corrected_distance, modulus_from_distance
-from pecvel.indicators.luminosity import GaussianWidths, Schechter
+from pecvel.indicators.luminosity import GaussianWidths, Schechter, look_up
 from pecvel.indicators.prior import DistancePrior
-from pecvel.indicators.quantiles import look_up
 from pecvel.indicators.redshift import redshift_distance
 from pecvel.indicators.selection import magnitude_limited_forward
 from pecvel.indicators.tully_fisher import ForwardTullyFisher, InverseTullyFisher

@@ -10,7 +10,6 @@ from scipy.special import exp1, gamma, gammaincc, ndtr
 from pecvel.core.checks import Array, finite, positive
 from pecvel.errors import InputError
 from pecvel.indicators.lognormal import gaussian
-from pecvel.indicators.quantiles import look_up
 
 _LN_LUMINOSITY_PER_MAG = 0.4 * np.log(10)
 # Five magnitudes above M* the function has fallen by exp(−100).
@@ -99,3 +98,11 @@ def _upper_gamma(order: float, x: Array) -> Array:
     if order == 0:
         return exp1(x)
     return (_upper_gamma(order + 1, x) - x**order * np.exp(-x)) / order
+
+
+def look_up(draws: Array, cumulative: Array, values: Array) -> Array:
+    """The `values` at which a rising `cumulative` table reaches each of the `draws`."""
+    # In order, each draw is found beside the last: several times faster than a search for each.
+    order, found = np.argsort(draws), np.empty(len(draws))
+    found[order] = np.interp(draws[order], cumulative, values)
+    return found

@@ -5,9 +5,8 @@ from mpi4py import MPI
 
 from pecvel.mesh.cloud import Slab, fill_ghosts, fold_ghosts, interior
 from pecvel.mesh.grid import Complex, Grid, Real
-from pecvel.simulation.fft import SlabFFT
 from pecvel.simulation.particles import Particles
-from pecvel.simulation.slabs import Slabs
+from pecvel.simulation.slabs import SlabFFT, Slabs
 
 
 def force_slabs(comm: MPI.Intracomm, size: int, box: float) -> Slabs:

@@ -16,8 +16,7 @@ from pecvel.mesh.gradient import gradients
 from pecvel.mesh.grid import Real
 from pecvel.simulation.checkpoint import Checkpoints
 from pecvel.simulation.gravity import PoissonSolver, force_slabs
-from pecvel.simulation.migration import migrate
-from pecvel.simulation.particles import Particles, drift
+from pecvel.simulation.particles import Particles, drift, migrate
 
 
 def evolve(

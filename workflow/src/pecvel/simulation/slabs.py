@@ -1,13 +1,25 @@
-"""The division of a mesh among MPI ranks, and the exchange of its ghost planes."""
+"""A mesh divided among MPI ranks: its ghost planes, and an FFT that never holds a whole spectrum.
 
+A field is kept half transformed: this rank's x planes, each in Fourier space along y and z.
+`SlabFFT.apply` finishes the transform a few ky rows at a time, lets the caller act on the
+modes, and turns them back while they are still in the cache.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
+import ducc0
 import numpy as np
 from mpi4py import MPI
 
 from pecvel.mesh.cloud import ABOVE, BELOW, Slab
-from pecvel.mesh.grid import Grid
+from pecvel.mesh.grid import Complex, Grid, Real
 from pecvel.simulation.limits import check_ranks
+
+_BLOCK_BYTES = 2**20
+
+Operation = Callable[..., Iterable[Complex]]
+"""(rows, *blocks) → blocks. A block is the modes [all kx, ky in the slice `rows`, all kz]."""
 
 
 class Slabs:
@@ -34,3 +46,83 @@ class Slabs:
         mesh, own = slab.padded, slab.own
         self.comm.Sendrecv(own[-BELOW:], self._up, recvbuf=mesh[:BELOW], source=self._down)
         self.comm.Sendrecv(own[:ABOVE], self._down, recvbuf=mesh[-ABOVE:], source=self._up)
+
+
+class SlabFFT:
+    """Transforms on the slabs of one grid. There and back multiplies a field by size³."""
+
+    def __init__(self, slabs: Slabs) -> None:
+        self._slabs = slabs
+        size = slabs.grid.size
+        self._shape = (len(slabs.planes), size, size // 2 + 1)
+        self._rows_at_once = max(_BLOCK_BYTES // (8 * size * self._shape[2]), 1)
+
+    def empty(self) -> Complex:
+        """Room for one half-transformed field."""
+        return np.empty(self._shape, np.complex64)
+
+    def overlay(self, slab: Slab) -> Complex:
+        """Room for a half-transformed field in the memory of `slab`, plane on plane."""
+        planes, rows, modes = self._shape
+        memory = slab.own.reshape(planes, -1)[:, : 2 * rows * modes]
+        return memory.view(np.complex64).reshape(self._shape)
+
+    @staticmethod
+    def to_modes(plane: Real) -> Complex:
+        """The transform of one x plane along y and z."""
+        return ducc0.fft.r2c(plane)
+
+    @staticmethod
+    def to_plane(modes: Complex, out: Real | None = None) -> Real:
+        """The inverse of `to_modes`, unscaled. It destroys `modes`."""
+        return ducc0.fft.c2r(
+            modes, lastsize=len(modes), forward=False, out=out, allow_overwriting_input=True
+        )
+
+    def apply(
+        self, operation: Operation, sources: Sequence[Complex], targets: Sequence[Complex]
+    ) -> None:
+        """Set `targets` to `operation` of the modes of `sources`. A target may be a source."""
+        shares, step = self._slabs.shares, self._rows_at_once
+        for start in range(0, max(map(len, shares)), step):
+            parts = [share[start : start + step] for share in shares]
+            rows = [slice(part.start, max(part.start, part.stop)) for part in parts]
+            blocks = [_along_x(self._collect(source, rows), True) for source in sources]
+            results = operation(rows[self._slabs.comm.rank], *blocks)
+            for block, target in zip(results, targets, strict=True):
+                self._spread(_along_x(block, False), target, rows)
+
+    def _counts(self, rows: list[slice]) -> tuple[list[int], list[int]]:
+        """Modes per rank in this rank's planes, and in its block."""
+        planes, _, modes = self._shape
+        widths = [part.stop - part.start for part in rows]
+        mine = widths[self._slabs.comm.rank]
+        in_planes = [planes * width * modes for width in widths]
+        return in_planes, [len(share) * mine * modes for share in self._slabs.shares]
+
+    def _pieces(self, counts: list[int]) -> tuple[Complex, list[Complex]]:
+        """A message buffer, and its part for each rank, shaped as rows of this rank's planes."""
+        planes, _, modes = self._shape
+        buffer = np.empty(sum(counts), np.complex64)
+        parts = np.split(buffer, np.cumsum(counts[:-1]))
+        return buffer, [part.reshape(planes, -1, modes) for part in parts]
+
+    def _collect(self, field: Complex, rows: list[slice]) -> Complex:
+        in_planes, in_block = self._counts(rows)
+        buffer, pieces = self._pieces(in_planes)
+        for piece, part in zip(pieces, rows, strict=True):
+            piece[...] = field[:, part]
+        block = np.empty(sum(in_block), np.complex64)
+        self._slabs.comm.Alltoallv([buffer, in_planes], [block, in_block])
+        return block.reshape(self._shape[1], -1, self._shape[2])
+
+    def _spread(self, block: Complex, field: Complex, rows: list[slice]) -> None:
+        in_planes, in_block = self._counts(rows)
+        buffer, pieces = self._pieces(in_planes)
+        self._slabs.comm.Alltoallv([block, in_block], [buffer, in_planes])
+        for piece, part in zip(pieces, rows, strict=True):
+            field[:, part] = piece
+
+
+def _along_x(block: Complex, forward: bool) -> Complex:
+    return ducc0.fft.c2c(block, axes=(0,), forward=forward, out=block) if block.size else block

@@ -11,8 +11,7 @@ from mpi4py import MPI
 from pecvel.core import storage
 from pecvel.core.progress import track
 from pecvel.core.storage import CHUNK_ROWS, Chunk, Chunks, Table, described, labels
-from pecvel.simulation.migration import migrate
-from pecvel.simulation.particles import Particles
+from pecvel.simulation.particles import Particles, migrate
 from pecvel.simulation.schema import ATTRIBUTES, COLUMNS, check_values, lattice_side
 from pecvel.simulation.slabs import Slabs
 

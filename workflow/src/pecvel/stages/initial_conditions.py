@@ -42,9 +42,8 @@ def run(
     from pecvel.cosmology.growth import Growth
     from pecvel.cosmology.power import Spectrum
     from pecvel.mesh.grid import Grid
-    from pecvel.simulation.gaussian import gaussian_density
+    from pecvel.simulation.initial import gaussian_density, lpt_particles
     from pecvel.simulation.limits import check_wavenumbers
-    from pecvel.simulation.lpt import lpt_particles
     from pecvel.simulation.slabs import Slabs
     from pecvel.simulation.snapshot import snapshot_of
 

@@ -17,8 +17,7 @@ from pecvel.cosmology.frames import even_directions, sky_angles
 from pecvel.errors import InputError
 from pecvel.fields.gravity.cells import SkyCells
 from pecvel.fields.gravity.footprint import FEWEST_GALAXIES, SkyFootprint, find_footprint
-from pecvel.fields.gravity.healpix_files import SkyMap
-from pecvel.fields.gravity.pixels import pixel_of
+from pecvel.fields.gravity.healpix import SkyMap, pixel_of
 from pecvel.fields.radial import smooth_selection
 from pecvel.indicators.lognormal import LN_PER_MAG
 
@@ -32,6 +31,7 @@ _BRIGHTEST = 100.0
 """Times the median luminosity. Beyond it, a magnitude or a redshift is wrong, or marks a gap."""
 _SLIVER = 0.1
 """A cell with less of its volume observed is left out."""
+_MOST_NAMED = 3
 
 Density = Callable[[Array, Array | float], Array]
 """Galaxies [(h/Mpc)³] at a distance [Mpc/h], in complete sky of a given `dimming`."""
@@ -224,3 +224,30 @@ def _tilt(cells: SkyCells, view: View, cell: NDArray[np.intp]) -> Callable[[Arra
     raise InputError(
         "the fit of the redshift survey's mean density did not converge; check its columns"
     )
+
+
+def coverage_verdict(counts: Counts) -> str:
+    """Two sentences: the sky and limits of the survey, and the galaxies that were left out."""
+    footprint = counts.footprint
+    seen = footprint.coverage > 0
+    limits, which = np.unique(footprint.limit[seen].round(2), return_inverse=True)
+    shares = np.bincount(which, footprint.coverage[seen]) / len(seen)
+    if len(limits) == 1:
+        depth = f"to magnitude {limits[0]:.2f}"
+    elif len(limits) <= _MOST_NAMED:
+        parts = [f"{_percent(s)} to magnitude {m:.2f}" for m, s in zip(limits, shares, strict=True)]
+        depth = f"{', '.join(parts[:-1])} and {parts[-1]}"
+    else:
+        depth = f"to magnitudes from {limits[0]:.2f} to {limits[-1]:.2f}"
+    masked = " (weighted by its mask)" if footprint.completeness[seen].min() < 1 else ""
+    reasons = ", ".join(f"{count:,} {why}" for why, count in counts.left_out.items() if count)
+    used, lost = len(counts.cell), sum(counts.left_out.values())
+    left_out = f"{lost:,} were left out: {reasons}" if lost else "none was left out"
+    return (
+        f"The redshift survey covers {_percent(shares.sum())} of the sky{masked}, {depth}. "
+        f"Of its {used + lost:,} galaxies, {left_out}."
+    )
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 else "under 1%"

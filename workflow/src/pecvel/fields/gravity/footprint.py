@@ -4,14 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import xarray as xr
 from numpy.typing import NDArray
 
 from pecvel.core.checks import Array
+from pecvel.core.storage import described
 from pecvel.cosmology.frames import sky_angles
 from pecvel.errors import InputError
 from pecvel.fields.gravity.depths import hidden_latitude, infer_limits
-from pecvel.fields.gravity.healpix_files import SkyMap
-from pecvel.fields.gravity.pixels import NSIDE, PIXELS, centres, pixel_of
+from pecvel.fields.gravity.healpix import NSIDE, PIXELS, SkyMap, centres, pixel_of
 
 FEWEST_GALAXIES = 2000
 _SAMPLES = 4
@@ -139,3 +140,28 @@ def _check_end(mag: Array, limit: float) -> None:
             "the redshift survey is not complete to any faintest magnitude, since its counts do "
             "not end abruptly; give --mag-limit, to which it is complete"
         )
+
+
+def coverage_variables(footprint: SkyFootprint) -> xr.Dataset:
+    """`coverage(pixel)`, `magnitude_limit(pixel)` and `sky_fraction`, with the pixels' centres."""
+    glon, glat = sky_angles(centres())
+    maps = {
+        "coverage": (
+            footprint.coverage,
+            "1",
+            "share of the galaxies within the limit that is seen",
+        ),
+        "magnitude_limit": (footprint.limit, "mag", "magnitude limit; NaN where not observed"),
+        "pixel_glon": (glon, "degree", "Galactic longitude of the pixel's centre"),
+        "pixel_glat": (glat, "degree", "Galactic latitude of the pixel's centre"),
+    }
+    found = xr.Dataset(
+        {n: described("pixel", v.astype("f4"), *rest) for n, (v, *rest) in maps.items()}
+    )
+    meaning = f"Galactic HEALPix pixel, NESTED with NSIDE {NSIDE}"
+    found["sky_fraction"] = described(
+        (), footprint.coverage.mean(), "1", "mean coverage of the sky"
+    )
+    return found.assign_coords(
+        pixel=described("pixel", np.arange(len(glon), dtype="i4"), "1", meaning)
+    )

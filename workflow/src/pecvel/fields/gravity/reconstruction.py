@@ -10,10 +10,10 @@ from pecvel.core.storage import described
 from pecvel.core.units import HUBBLE
 from pecvel.cosmology.power import Spectrum
 from pecvel.fields.gravity.clustering import Clustering, measure_clustering
-from pecvel.fields.gravity.counts import Counts, count_survey
-from pecvel.fields.gravity.coverage import coverage_variables, coverage_verdict
+from pecvel.fields.gravity.counts import Counts, count_survey, coverage_verdict
+from pecvel.fields.gravity.footprint import coverage_variables
 from pecvel.fields.gravity.grid import gravity_dataset
-from pecvel.fields.gravity.healpix_files import SkyMap
+from pecvel.fields.gravity.healpix import SkyMap
 from pecvel.fields.wiener.field import Field
 from pecvel.fields.wiener.operators import Sightlines
 from pecvel.fields.wiener.prior import Prior

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from pecvel.core.style import PAGE_WIDTH, galactic_grid
 from pecvel.cosmology.frames import unit_vectors
-from pecvel.fields.gravity.pixels import pixel_of
+from pecvel.fields.gravity.healpix import pixel_of
 
 _HIDDEN, _MOST_LEVELS = "#D9D9D9", 10
 

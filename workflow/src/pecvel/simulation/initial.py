@@ -1,9 +1,10 @@
-"""Second-order Lagrangian perturbation theory on the particle lattice.
+"""Initial conditions: a Gaussian density field, and the particle lattice that it displaces.
 
+The displacement is that of second-order Lagrangian perturbation theory:
 x = q + D ∇φ1 + E ∇φ2, with ∇²φ1 = −δ and ∇²φ2 = Σ_{i<j} (φ1,ii φ1,jj − φ1,ij²).
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,49 @@ from numpy.typing import NDArray
 
 from pecvel.core.jit import kernel
 from pecvel.core.progress import track
+from pecvel.core.streams import Keyed
 from pecvel.cosmology.growth import Epoch
 from pecvel.mesh.grid import Complex, Real
-from pecvel.simulation.fft import SlabFFT
 from pecvel.simulation.particles import Particles, drift
-from pecvel.simulation.slabs import Slabs
+from pecvel.simulation.slabs import SlabFFT, Slabs
 
 _TILE = 16
+
+
+def gaussian_density(
+    slabs: Slabs,
+    power: Callable[[Real], Real],
+    rng: np.random.Generator,
+    fixed_amplitude: bool = False,
+    paired: bool = False,
+) -> Complex:
+    """This rank's planes of a density contrast with spectrum `power`, half transformed.
+
+    `SlabFFT.to_plane` of a plane gives δ on the nodes. Noise is keyed by plane, so the field
+    does not depend on the ranks. `fixed_amplitude` keeps only its phases and `paired` flips
+    its sign (Angulo & Pontzen 2016). Modes at the Nyquist frequency of any axis are left
+    out: they have no derivative on the lattice.
+    """
+    grid, fft, keyed = slabs.grid, SlabFFT(slabs), Keyed(rng)
+    size = grid.size
+    field = fft.empty()
+    for modes, plane in zip(field, slabs.planes, strict=True):
+        modes[...] = fft.to_modes(keyed.generator(plane).standard_normal((size, size), np.float32))
+
+    variance = power(grid.tabulated_k()) / grid.box**3
+    amplitude = ((-1 if paired else 1) * np.sqrt(variance)).astype(np.float32)
+    amplitude[0] = 0
+    x, y, z = grid.squared_indices()
+    nyquist = (size // 2) ** 2
+
+    def colour(rows: slice, noise: Complex) -> list[Complex]:
+        scale = amplitude[x + y[:, rows] + z]
+        scale *= (x < nyquist) & (y[:, rows] < nyquist) & (z < nyquist)
+        scale /= np.maximum(np.abs(noise), 1e-20) if fixed_amplitude else size**1.5
+        return [noise * scale]
+
+    fft.apply(colour, [field], [field])
+    return field
 
 
 def lpt_particles(slabs: Slabs, density: Complex, epoch: Epoch) -> Particles:

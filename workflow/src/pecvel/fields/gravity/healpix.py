@@ -1,22 +1,48 @@
-"""A user's HEALPix maps of a survey's completeness and depth, as FITS tables."""
+"""The sky in HEALPix pixels, and a user's maps of completeness and depth as FITS tables.
+
+Our own pixels are numbered in the NESTED scheme on Galactic axes.
+"""
 
 import os
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from astropy.io import fits
 from ducc0.healpix import Healpix_Base
 
-from pecvel.core.checks import Array
+from pecvel.core.checks import Array, Index
 from pecvel.cosmology.frames import galactic_from_equatorial, unit_vectors
 from pecvel.errors import InputError
 from pecvel.mesh.grid import Real
 
+NSIDE = 64
+"""Pixels of 0.9°, each with about one galaxy of 2MRS."""
+PIXELS = 12 * NSIDE**2
 FINEST = 2048
 """The largest NSIDE. Its map takes 200 MB."""
 _UNSEEN = -1e30
 """HEALPix marks a pixel without data by −1.6375e30."""
 _GALACTIC, _EQUATORIAL = ("G", "GALACTIC"), ("C", "Q", "CELESTIAL", "EQUATORIAL", "ICRS")
+
+
+def pixel_of(direction: Array, nside: int = NSIDE) -> Index:
+    """The pixel that holds each vector, of shape (..., 3)."""
+    return Healpix_Base(nside, "NEST").vec2pix(direction)
+
+
+def centres(nside: int = NSIDE) -> Array:
+    """Unit vectors toward all pixels, of shape (pixel, 3)."""
+    return Healpix_Base(nside, "NEST").pix2vec(np.arange(12 * nside**2))
+
+
+@cache
+def borders(nside: int) -> Index:
+    """Each pair of pixels that share a side or a corner, once, in the shape (2, pair)."""
+    own = np.arange(12 * nside**2)
+    other = Healpix_Base(nside, "NEST").neighbors(own)
+    first, side = np.nonzero(other > own[:, None])
+    return np.stack([first, other[first, side]])
 
 
 @dataclass(frozen=True)
