@@ -93,7 +93,7 @@ def marginalised(gravity: Gravity, galaxies: PlacedGalaxies) -> Prediction:
     return predict
 
 
-class GrowthMethod(NamedTuple):
+class ComparisonMethod(NamedTuple):
     """A placement, the prediction that goes with it, and whether `spill` is a free term.
 
     A method that `rescales` first makes forward or corrected distances fit for its placement.
@@ -106,12 +106,12 @@ class GrowthMethod(NamedTuple):
 
 
 METHODS = {
-    "true": GrowthMethod("true"),
-    "distance": GrowthMethod("distance"),
-    "mean-distance": GrowthMethod("mean-distance"),
-    "hybrid": GrowthMethod("hybrid"),
-    "redshift": GrowthMethod("redshift"),
-    "redshift-space": GrowthMethod("redshift", in_redshift_space, spills=True),
-    "rescaled": GrowthMethod("redshift", in_redshift_space, spills=True, rescales=True),
-    "marginalised": GrowthMethod("redshift", marginalised),
+    "true": ComparisonMethod("true"),
+    "distance": ComparisonMethod("distance"),
+    "mean-distance": ComparisonMethod("mean-distance"),
+    "hybrid": ComparisonMethod("hybrid"),
+    "redshift": ComparisonMethod("redshift"),
+    "redshift-space": ComparisonMethod("redshift", in_redshift_space, spills=True),
+    "rescaled": ComparisonMethod("redshift", in_redshift_space, spills=True, rescales=True),
+    "marginalised": ComparisonMethod("redshift", marginalised),
 }

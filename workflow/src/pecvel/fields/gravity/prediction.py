@@ -4,7 +4,7 @@ import xarray as xr
 
 from pecvel.core.stamping import stamped
 from pecvel.cosmology.power import Spectrum
-from pecvel.fields.gravity.healpix_files import read_depth, read_mask
+from pecvel.fields.gravity.healpix import read_depth, read_mask
 from pecvel.fields.gravity.reconstruction import gravity_of
 from pecvel.fields.gravity.settings import GravitySettings
 
