@@ -1,8 +1,9 @@
 PYTHON ?= python3
 CORES ?= all
+WORKERS ?= 2
 BIN := .venv/bin
 
-.PHONY: all quick setup test check-routes lock rulegraph benchmark
+.PHONY: all quick setup test lint pytest check-routes lock rulegraph benchmark
 
 all: setup
 	$(BIN)/snakemake --cores $(CORES)
@@ -19,12 +20,17 @@ setup: .venv/installed
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@
 
-test: setup
+test: lint pytest
+
+lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+
+# tests/conftest.py says which tests share a worker, and in what order they start.
+pytest: setup
+	$(BIN)/pytest -n $(WORKERS) --dist loadgroup --no-loadscope-reorder --durations 15
 
 # The quick workflow from a wheel, a git URL, conda and SLURM, and its report in a browser: too slow
 # for `make test`. ROUTES picks some, as in `make check-routes ROUTES="wheel or git"`.

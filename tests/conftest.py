@@ -4,8 +4,36 @@ import pytest
 from hypothesis import settings
 
 os.environ["TQDM_DISABLE"] = "1"
+# Two workers share two cores, so neither BLAS's idle threads nor MPICH's waiting ranks may spin.
+os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
+os.environ["MPIR_CVAR_CH4_PROGRESS_THROTTLE"] = "1"
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
+
+_BY_FOLDER = {"growth": "growth", "paper": "paper", "manual": "manual", "released": "manual"}
+"""The group of each folder whose tests share fixtures that are slow to make."""
+_LONGEST = ("ranks", "growth", "manual")
+
+
+def _group(item):
+    """The name of the tests that run on one worker with `item`: by default, those of its file."""
+    if item.get_closest_marker("ranks") or "project" in item.fixturenames:
+        return "ranks"
+    folder = item.path.parent.name
+    return _BY_FOLDER.get(folder, f"{folder}/{item.path.stem}")
+
+
+def _turn(group):
+    """Long groups start first, so that the workers finish together."""
+    if group in _LONGEST:
+        return _LONGEST.index(group)
+    return len(_LONGEST) + (not group.startswith(("workflow/", "reconstruct/", "mocks/")))
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(_group(item)))
+    items.sort(key=lambda item: _turn(_group(item)))
 
 
 @pytest.fixture(scope="session")

@@ -17,6 +17,7 @@ SMALL = {
     "initial_conditions": {"particles": 96, "box": 300.0, "fixed_amplitude": True},
     "simulation": {"steps": 5},
     "placement": {"mesh": 48},
+    "fig6": {"steps": 5000},
 }
 DISTANT = {"catalog", "placement", "wiener", "fig4", "fig5", "tracer_density"}
 SIMULATION = {"linear_power", "initial_conditions", "simulation", "validation"}
@@ -25,7 +26,7 @@ SIMULATION = {"linear_power", "initial_conditions", "simulation", "validation"}
 def copy_source(folder):
     """The files from which the package is built and run."""
     for name in ("workflow", "config", "profiles", "envs"):
-        shutil.copytree(ROOT / name, folder / name)
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("Snakefile", "pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, folder)
     return folder

@@ -18,7 +18,7 @@ import pytest
 PROGRAMS = ("mungekey", "munged", "slurmctld", "slurmd", "sbatch", "srun")
 PROFILE = (
     *("--profile", "workflow/profiles/slurm", "--retries", 0),
-    *("--slurm-init-seconds-before-status-checks", 2, "--seconds-between-status-checks", 1),
+    *("--slurm-init-seconds-before-status-checks", 1, "--seconds-between-status-checks", 1),
 )
 """Snakemake's arguments: the shipped profile, with no patience."""
 
@@ -49,6 +49,19 @@ PartitionName=chosen Nodes=ALL
 """
 _NODE = "NodeName={} NodeHostname=localhost NodeAddr=127.0.0.1 Port={} CPUs={} RealMemory=16000"
 
+# The executor sleeps 10 s longer after each answer in which no job has ended, and gives up on a
+# query after 60 s. This squeue answers as soon as a job has ended since its last answer.
+_PATIENT_SQUEUE = """\
+#!/bin/sh
+ended() {{ {squeue} -h -t completed,failed | wc -l; }}
+for _ in $(seq 100); do
+    [ "$(ended)" = "$(cat {seen})" ] && [ -n "$({squeue} -h)" ] || break
+    sleep 0.3
+done
+ended > {seen}
+exec {squeue} "$@"
+"""
+
 
 class Cluster:
     """`environment` is what a client needs to reach it."""
@@ -61,8 +74,18 @@ class Cluster:
         }
 
     def command(self, *line):
-        options = {"capture_output": True, "text": True, "timeout": 120}
+        options = {"capture_output": True, "text": True, "timeout": 300}
         return subprocess.run(list(map(str, line)), env=os.environ | self.environment, **options)
+
+    def patient(self):
+        """An `environment` in which Snakemake hears of a job's end at once."""
+        folder = self.folder / "patient"
+        folder.mkdir(exist_ok=True)
+        (folder / "seen").write_text("0")
+        script = _PATIENT_SQUEUE.format(squeue=shutil.which("squeue"), seen=folder / "seen")
+        (folder / "squeue").write_text(script)
+        (folder / "squeue").chmod(0o755)
+        return self.environment | {"PATH": f"{folder}:{self.environment['PATH']}"}
 
     def interactive(self, script, *options):
         """What the shell of `srun --pty bash` prints, if the lines of `script` all succeed."""
@@ -75,7 +98,7 @@ class Cluster:
             os.close(theirs)
             os.write(ours, f"bash {self.folder}/typed; exit\n".encode())
             with suppress(OSError):  # The terminal has closed.
-                while select.select([ours], [], [], 40)[0]:
+                while select.select([ours], [], [], 300)[0]:
                     printed += os.read(ours, 4096)
                 shell.terminate()
         os.close(ours)
@@ -107,7 +130,7 @@ def _configuration(folder, nodes, cpus, settings):
 
 
 def _wait_until(condition, folder):
-    for _ in range(300):
+    for _ in range(1200):
         if condition():
             return
         time.sleep(0.1)
@@ -138,7 +161,7 @@ def running(nodes=("localhost",), cpus=4, **settings):
             daemon = subprocess.Popen(
                 line, env=os.environ | cluster.environment, stdout=log, stderr=log
             )
-            stack.callback(daemon.wait, 30)
+            stack.callback(daemon.wait, 120)
             stack.callback(daemon.terminate)
 
         subprocess.run(["mungekey", "--create", f"--keyfile={folder}/key"], check=True)

@@ -4,9 +4,12 @@ import os
 import shutil
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from pecvel.cosmology.power import Spectrum
 
@@ -52,3 +55,13 @@ def refusal(program, *arguments, **options):
     assert "Traceback" not in result.stdout + result.stderr, result.stderr
     assert len(messages) == 1, result.stderr
     return messages[0]
+
+
+def wait_for_the_end_of(processes):
+    """Fail unless all end within a minute. An orphan that nothing reaps stays as a zombie."""
+    deadline = time.monotonic() + 60
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            while process.status() != psutil.STATUS_ZOMBIE:
+                assert time.monotonic() < deadline, f"{process.cmdline()} is still running"
+                time.sleep(0.02)

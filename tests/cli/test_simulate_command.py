@@ -14,7 +14,7 @@ from pecvel import resources
 from pecvel.core import interrupts, storage
 from pecvel.errors import InputError
 from pecvel.stages import initial_conditions, linear_power, simulation
-from support import BIN, periodic, refusal, succeeds, write_power_table
+from support import BIN, periodic, refusal, succeeds, wait_for_the_end_of, write_power_table
 
 SMALL = ("simulate", "--particles", 16, "--box", 100, "--power-table", "power.txt")
 
@@ -35,6 +35,7 @@ def files(folder):
     return {path.name for path in folder.iterdir()}
 
 
+@pytest.mark.ranks
 def test_the_command_a_file_of_initial_conditions_and_python_agree():
     succeeds("pecvel", *SMALL, "--steps", 3, "--ranks", 1, "--out", "new folder/$a b.nc")
     direct = xr.load_dataset("new folder/$a b.nc")
@@ -51,6 +52,7 @@ def test_the_command_a_file_of_initial_conditions_and_python_agree():
     assert resumed.attrs["settings"] == direct.attrs["settings"]
 
 
+@pytest.mark.ranks
 def test_it_runs_under_the_users_own_launcher_unless_the_ranks_differ():
     launched = ("mpiexec", "-n", 2, BIN / "pecvel", *SMALL, "--out", "a.nc")
     assert "3 ranks were asked for, but MPI sees 2" in refusal(*launched, "--ranks", 3)
@@ -105,6 +107,7 @@ def test_a_result_too_large_for_the_disk_is_refused(folder):
         resources.require_disk(1e18, folder / "not/yet/made.nc")
 
 
+@pytest.mark.ranks
 def test_a_fault_that_only_the_last_rank_sees_stops_all(folder):
     table = start().load()
     table["position"][-1] = np.nan
@@ -114,6 +117,7 @@ def test_a_fault_that_only_the_last_rank_sees_stops_all(folder):
     assert files(folder) == {"power.txt", "start.nc"}
 
 
+@pytest.mark.ranks
 def test_damage_that_only_the_last_rank_reads_is_named_once(folder):
     table, rows = start().load(), 82**3
     table = table.isel(particle=np.arange(rows) % 16**3).assign(id=("particle", np.arange(rows)))
@@ -141,6 +145,7 @@ def test_a_write_that_fails_midway_keeps_the_earlier_result(folder):
 
 
 @pytest.mark.parametrize("victim", ["rank", signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
+@pytest.mark.ranks
 def test_a_killed_run_leaves_no_process_and_no_file(folder, victim):
     line = [
         BIN / "pecvel",
@@ -171,6 +176,5 @@ def test_a_killed_run_leaves_no_process_and_no_file(folder, victim):
         errors = process.communicate(timeout=60)[1]
     assert process.returncode != 0
     assert victim != "rank" or "a rank was killed" in errors
-    survivors = psutil.wait_procs(ranks, timeout=5)[1]
-    assert all(rank.status() == psutil.STATUS_ZOMBIE for rank in survivors)
+    wait_for_the_end_of(ranks)
     assert files(folder) == {"power.txt"}

@@ -10,6 +10,7 @@ import xarray as xr
 
 from support import periodic, succeeds, write_power_table
 
+pytestmark = pytest.mark.ranks
 SIDE, BOX = 22, 44.0
 
 

@@ -1,12 +1,18 @@
 import pytest
 
 from project import Project, copy_source
-from support import write_power_table
+from support import ROOT, write_power_table
 
 
 @pytest.fixture(scope="session")
 def code(tmp_path_factory):
-    return copy_source(tmp_path_factory.mktemp("workflow") / "the code")
+    copy = copy_source(tmp_path_factory.mktemp("workflow") / "the code")
+    # Kernels are cached under the hash of their code, so the copy need not compile them again.
+    for package in ROOT.glob("workflow/src/**/__init__.py"):
+        cache = package.with_name("__pycache__")
+        cache.mkdir(exist_ok=True)
+        (copy / cache.relative_to(ROOT)).symlink_to(cache)
+    return copy
 
 
 @pytest.fixture(scope="session")

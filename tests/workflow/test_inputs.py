@@ -44,6 +44,7 @@ def test_a_file_is_read_again_only_once_it_has_been_touched(tmp_path, monkeypatc
     path, readings, real = tmp_path / "a.csv", [], hashlib.file_digest
     path.write_text(TABLE)
     monkeypatch.setattr(hashlib, "file_digest", lambda *given: readings.append(1) or real(*given))
+    monkeypatch.setattr(contents, "_SETTLED_NS", 3600 * 10**9)
     assert digest() == digest() == hashlib.sha256(TABLE.encode()).hexdigest()
     assert len(readings) == 2  # It is too young for its dates to be trusted.
     monkeypatch.setattr(contents, "_SETTLED_NS", 0)

@@ -12,7 +12,7 @@ import pytest
 
 from pecvel.runner import recovery
 from project import stamps
-from support import BIN, command
+from support import BIN, command, wait_for_the_end_of
 
 SNAPSHOT = "results/tiny/snapshot.nc"
 
@@ -27,7 +27,7 @@ def test_the_run_after_a_killed_one_resumes_from_its_checkpoint(tiny):
                 time.sleep(0.02)
             jobs = process.children(recursive=True)
             os.killpg(process.pid, signal.SIGKILL)
-        psutil.wait_procs(jobs, timeout=2)
+        wait_for_the_end_of(jobs)
 
     long = {"simulation": {"steps": 400}}
     tiny.run(SNAPSHOT, check=killed, checkpoint_minutes=0, **long)
@@ -76,9 +76,10 @@ def test_a_lock_stays_while_its_owner_may_be_at_work(state, owner):
 def test_a_lock_stays_until_the_last_orphaned_job_has_ended(state):
     os.mkfifo(state.parent / "never.nc")
     line = [sys.executable, "-P", "-m", "pecvel", "draw", "fig5", "never.nc"]
+    owner = f"local@{socket.gethostname()}@{ended()}"
     with subprocess.Popen(line, cwd=state.parent) as job:
         try:
-            assert stays_locked(state, f"local@{socket.gethostname()}@{ended()}")
+            assert stays_locked(state, owner)
         finally:
             job.kill()
     assert not stays_locked(state)

@@ -10,6 +10,8 @@ import slurm
 from project import SMALL, Project, differences
 from support import BIN, refusal, write_power_table
 
+pytestmark = pytest.mark.ranks
+
 
 @pytest.fixture(scope="module")
 def cluster():
@@ -19,7 +21,7 @@ def cluster():
 
 def test_the_whole_workflow_gives_the_local_results_to_the_bit(cluster, project, tmp_path):
     remote = Project(project.code, tmp_path / "the cluster", SMALL | {"run": "a $name; (1)"})
-    remote.environment |= cluster.environment
+    remote.environment |= cluster.patient()
     result = remote.run(*slurm.PROFILE, cluster={"partition": "chosen"})
     assert differences(remote.results, project.results) == {}
     assert "Nothing to be done" in remote.plan()
@@ -49,7 +51,7 @@ def test_copies_that_mpi_does_not_join_are_refused(cluster, tmp_path):
 
 
 def test_a_job_of_one_rank_starts_where_srun_offers_pmi_by_default(cluster, tiny):
-    tiny.environment |= cluster.environment
+    tiny.environment |= cluster.patient()
     # The job's own Snakemake must spell the folder as ours does.
     tiny.run("initial_conditions", *slurm.PROFILE, "--config", "run=1.10")
     made = xr.load_dataset(tiny.work / "results/1.10/initial_conditions.nc")
