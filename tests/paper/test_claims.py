@@ -14,9 +14,9 @@ from pecvel.fields.placements import PLACEMENTS, Placed
 from pecvel.paper.claims import appendices, filters, toy_model
 from pecvel.paper.claims.velocities import wave_response
 from pecvel.paper.claims.verdict import Claim
+from pecvel.paper.pages import tables
+from pecvel.paper.tables import excess_infall
 from pecvel.paper.toy_profiles import exact_curves
-from pecvel.paper.trials import page as tables
-from pecvel.paper.trials.table2 import excess_infall
 from pecvel.stages import claims, fig6, toy
 from support import succeeds
 

@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 
 from pecvel.mesh.grid import Grid
-from pecvel.paper.distant.dataset import line_of_sight_gradient
+from pecvel.paper.distant.fields import Accumulator, TracerSums
 from pecvel.paper.distant.filters import FILTERS, LinearModel, filtered_velocity, is_dense
-from pecvel.paper.distant.tracers import Accumulator, TracerSums
-from pecvel.stages import catalog, initial_conditions, simulation, tracer_density
+from pecvel.paper.distant.gradients import line_of_sight_gradient
+from pecvel.paper.distant.observer import observe_snapshot
+from pecvel.paper.distant.settings import SparsitySettings, TracerSettings
+from pecvel.paper.distant.sparsity import density_scan
+from pecvel.stages import initial_conditions, simulation
 from support import toy_spectrum
 
 RATE, ERROR, BOX = 0.5, 10.0, 120.0
@@ -115,8 +118,8 @@ def test_sparse_tracers_of_a_simulation_follow_linear_theory(linear_power):
     lattice = initial_conditions.Settings(particles=96, box=1000.0, fixed_amplitude=True)
     start = initial_conditions.run(lattice, linear_power, seed=1)
     snapshot = simulation.run(simulation.Settings(steps=4), start).load()
-    settings = tracer_density.Settings(densities=(1e-12, 2e-5, 1e-4, 5.0))
-    scan = tracer_density.run(
+    settings = SparsitySettings(densities=(1e-12, 2e-5, 1e-4, 5.0))
+    scan = density_scan(
         settings, snapshot, linear_power, seed=1, distance_error=10.0, mesh=48, smoothing=30.0
     )
     np.testing.assert_allclose(scan["density"], [2e-5, 1e-4, 96**3 / 1e9])
@@ -124,5 +127,5 @@ def test_sparse_tracers_of_a_simulation_follow_linear_theory(linear_power):
     for key in ("amplitude", "residual"):
         theory = scan[f"theory_{key}"].interp(theory_density=sparse["density"])
         np.testing.assert_allclose(sparse[key], theory, atol=0.05)
-    tracers = catalog.run(catalog.Settings(tracer_density=1e-4), snapshot, seed=1)
+    tracers = observe_snapshot(TracerSettings(tracer_density=1e-4), snapshot, seed=1)
     assert tracers.rows == pytest.approx(1e5, rel=0.01)

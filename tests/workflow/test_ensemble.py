@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 import xarray as xr
 
+from pecvel.core.settings import Model
 from pecvel.core.storage import described
-from pecvel.stages import ensemble
+from pecvel.paper.distant.gradients import ensemble_mean
 from project import rules_in
 
 FIGURE = "results/tiny/figures/fig5.png"
@@ -37,6 +38,6 @@ def test_the_error_is_that_of_the_mean_and_no_less_than_the_jackknifes(jackknife
         }
         return xr.Dataset(variables, {"gradient": [-1.0, 1.0]})
 
-    result = ensemble.run(ensemble.Settings(), *map(member, [3.0, 5.0, 7.0]), seeds=[1, 2, 3])
+    result = ensemble_mean(Model(), *map(member, [3.0, 5.0, 7.0]), seeds=[1, 2, 3])
     assert (result["sigma"].item(), result["sigma_scatter"].item()) == (5, 2)
     assert result["sigma_error"].item() == pytest.approx(error)

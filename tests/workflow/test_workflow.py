@@ -77,7 +77,7 @@ def test_the_report_holds_every_figure_and_caption_the_claims_and_the_provenance
     for path in (project.results / "figures").glob("*.png"):
         assert f"(figures/{path.stem})</figcaption>" in page
         assert base64.b64encode(path.read_bytes()).decode() in page.replace("\\n", "")
-        home = "mocks" if path.stem == "survey_maps" else "paper"
+        home = {"survey_maps": "mocks", "validation": "simulation"}.get(path.stem, "paper")
         caption = html.escape(docstring(f"pecvel.{home}.figures.{path.stem}"))
         assert json.dumps(caption)[1:-1] in page
     with xr.open_dataset(project.results / "claims.nc") as claims:

@@ -14,7 +14,7 @@ rule catalog:
     log:
         RUN + "/logs/catalog.log",
     params:
-        **stage("catalog", SETTINGS.catalog, seed=SETTINGS.seed),
+        **stage("paper.distant.observer.observe_snapshot", SETTINGS.catalog, seed=SETTINGS.seed),
     resources:
         **sized(needs.catalog_need(PARTICLES, SETTINGS.tracer_fraction), 5 + PASS_MINUTES),
     shell:
@@ -31,7 +31,7 @@ rule placement:
     wildcard_constraints:
         name=one_of(PLACEMENTS),
     params:
-        **stage("placement", SETTINGS.placement),
+        **stage("paper.distant.fields.placed_field", SETTINGS.placement),
     resources:
         **sized(needs.mesh_need(MESH, held=11, stored=3), 5 + PASS_MINUTES),
     shell:
@@ -49,7 +49,7 @@ rule wiener:
     wildcard_constraints:
         name=one_of(FILTERS),
     params:
-        **stage("wiener"),
+        **stage("paper.distant.filters.filtered_field"),
     resources:
         **sized(needs.mesh_need(MESH, held=11, stored=1)),
     shell:
@@ -64,7 +64,7 @@ rule fig4:
     log:
         RUN + "/logs/fig4.log",
     params:
-        **stage("fig4"),
+        **stage("paper.distant.gradients.gradient_slices"),
     resources:
         **sized(needs.mesh_need(MESH, held=5)),
     shell:
@@ -81,7 +81,7 @@ rule tracer_density:
         RUN + "/logs/tracer_density.log",
     params:
         **stage(
-            "tracer_density",
+            "paper.distant.sparsity.density_scan",
             SETTINGS.tracer_density,
             seed=SETTINGS.seed,
             distance_error=SETTINGS.catalog.distance_error,

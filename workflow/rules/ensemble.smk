@@ -62,6 +62,7 @@ def fields_of(seed):
     return [f"{folder}/fields/{name}.nc" for name in PLACEMENTS + FILTERS]
 
 
+ONE_SEED = stage("paper.distant.gradients.gradient_distributions")
 WIDTHS = sized(needs.mesh_need(MESH, held=8))
 
 
@@ -73,7 +74,7 @@ rule member_widths:
     log:
         MEMBER + "/logs/widths.log",
     params:
-        **stage("fig5"),
+        **ONE_SEED,
     resources:
         **WIDTHS,
     shell:
@@ -88,7 +89,7 @@ rule fig5:
     log:
         RUN + "/logs/fig5.log",
     params:
-        **(stage("ensemble", seeds=SEEDS) if SEEDS[1:] else stage("fig5")),
+        **(stage("paper.distant.gradients.ensemble_mean", seeds=SEEDS) if SEEDS[1:] else ONE_SEED),
     resources:
         **(sized() if SEEDS[1:] else WIDTHS),
     shell:

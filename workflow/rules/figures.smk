@@ -12,7 +12,7 @@ rule draw:
     wildcard_constraints:
         figure=r"\w+",
     params:
-        **drawing("paper.figures.{figure}", "mocks.figures.{figure}"),
+        **drawing("paper.figures.{figure}", "mocks.figures.{figure}", "simulation.figures.{figure}"),
     resources:
         **sized(),
     shell:

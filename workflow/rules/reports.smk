@@ -1,8 +1,8 @@
 # Every Markdown page is written from its own NetCDF file.
 
 PAGES = {
-    "claims": "pecvel.paper.claims.page",
-    "tables": "pecvel.paper.trials.page",
+    "claims": "pecvel.paper.pages.claims",
+    "tables": "pecvel.paper.pages.tables",
     "scoreboard": "pecvel.mocks.scoring.page",
 }
 

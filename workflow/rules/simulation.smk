@@ -1,7 +1,6 @@
 # linear power → initial conditions → snapshot → validation
 
-from pecvel.simulation.limits import cluster_ranks, most_ranks
-from pecvel.stages.validation import LARGEST_MESH
+from pecvel.simulation.limits import VALIDATION_MESH, cluster_ranks, most_ranks
 
 PARTICLES = SETTINGS.initial_conditions.particles
 CORES = min(workflow.resource_settings.cores or 1, machine.usable_cores())
@@ -100,8 +99,8 @@ rule validation:
     log:
         RUN + "/logs/validation.log",
     params:
-        **stage("validation"),
+        **stage("simulation.validation.validate"),
     resources:
-        **sized(needs.mesh_need(min(PARTICLES, LARGEST_MESH), held=4), 5 + PASS_MINUTES),
+        **sized(needs.mesh_need(min(PARTICLES, VALIDATION_MESH), held=4), 5 + PASS_MINUTES),
     shell:
         STAGE

@@ -5,7 +5,7 @@ import numpy as np
 from pecvel.core.checks import Array
 from pecvel.core.measured import Measured
 from pecvel.errors import InputError
-from pecvel.fields.binning import bin_means
+from pecvel.fields.binning import bin_means, regress
 
 SIGNIFICANCE = 4.0
 """Standard errors that make a difference real. A run makes dozens of noisy comparisons, so 3
@@ -23,6 +23,12 @@ def scatter_of(values: Array) -> Measured:
     """The standard deviation of independent values."""
     variance = mean_of((values - values.mean()) ** 2)
     return Measured(variance.value**0.5, variance.error / (2 * variance.value**0.5))
+
+
+def slope_of(y: Array, x: Array) -> Measured:
+    """The slope of the regression of `y` on `x`."""
+    fit = regress(y, x)
+    return Measured(fit.slope, fit.error)
 
 
 def histogram_density(values: Array, edges: Array) -> tuple[Array, Array]:

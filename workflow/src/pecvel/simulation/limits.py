@@ -6,6 +6,8 @@ from pecvel.errors import InputError
 
 PLANES_PER_RANK = 4
 """A slab must be thick enough to supply all of a neighbour's ghost planes."""
+VALIDATION_MESH = 512
+"""A snapshot is validated on its particle lattice, up to this size: one process holds the mesh."""
 
 
 def most_ranks(size: int) -> int:

@@ -27,6 +27,6 @@ def run(settings: Settings, toy: xr.Dataset, *, seed: int) -> xr.Dataset:
     """⟨r|d⟩ − d: the `truth`, its `exact` expectation, and the estimates from `counts`."""
     from pecvel.catalogs.toy import model_of
     from pecvel.core.streams import stream
-    from pecvel.paper.trials.fls import fls_trial
+    from pecvel.paper.trials import fls_trial
 
     return fls_trial(model_of(toy), settings.galaxies, settings.bandwidth, stream(seed, "fls"))

@@ -27,7 +27,7 @@ def run(settings: Settings, toy: xr.Dataset, *, seed: int) -> xr.Dataset:
     """The counted `selection`, and the `bias` of distances without and with it."""
     from pecvel.catalogs.toy import model_of
     from pecvel.core.streams import stream
-    from pecvel.paper.trials.selection import selection_trial
+    from pecvel.paper.trials import selection_trial
 
     rng = stream(seed, "forward selection")
     return selection_trial(model_of(toy).parent, settings.galaxies, settings.steps, rng)

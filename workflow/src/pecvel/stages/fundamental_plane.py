@@ -25,6 +25,6 @@ def run(settings: Settings, toy: xr.Dataset, *, seed: int) -> xr.Dataset:
     """`bias(form, given, bin)`, and the `exact` curves."""
     from pecvel.catalogs.toy import model_of
     from pecvel.core.streams import stream
-    from pecvel.paper.trials.plane import plane_trial
+    from pecvel.paper.trials import plane_trial
 
     return plane_trial(model_of(toy).parent, settings.galaxies, stream(seed, "fundamental plane"))

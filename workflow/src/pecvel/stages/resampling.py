@@ -27,7 +27,7 @@ def run(settings: Settings, toy: xr.Dataset, *, seed: int) -> xr.Dataset:
     """The `density` and mean `shift` of r̂, measured and from each formula."""
     from pecvel.catalogs.toy import model_of
     from pecvel.core.streams import stream
-    from pecvel.paper.trials.resampling import resampling_trial
+    from pecvel.paper.trials import resampling_trial
 
     rng = stream(seed, "resampling")
     return resampling_trial(model_of(toy), settings.distance, settings.galaxies, rng)

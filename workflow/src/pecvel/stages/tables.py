@@ -30,8 +30,7 @@ def run(settings: Settings, toy: xr.Dataset, *, seed: int) -> xr.Dataset:
     from pecvel.catalogs.toy import model_of
     from pecvel.core.streams import stream
     from pecvel.paper.measures import SIGNIFICANCE
-    from pecvel.paper.trials.table1 import relation_table
-    from pecvel.paper.trials.table2 import placement_table
+    from pecvel.paper.tables import placement_table, relation_table
 
     first = relation_table(settings.parent_galaxies, stream(seed, "table 1"))
     rng = stream(seed, "table 2")

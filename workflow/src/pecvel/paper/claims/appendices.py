@@ -12,7 +12,6 @@ from pecvel.catalogs.toy import ToyModel
 from pecvel.core.measured import Measured, stored
 from pecvel.core.storage import settings_of
 from pecvel.core.units import HUBBLE
-from pecvel.fields.binning import regress
 from pecvel.fields.joint_posterior import joint_maximum
 from pecvel.indicators.counted_selection import selection_from_counts
 from pecvel.indicators.lognormal import modulus_from_distance
@@ -20,10 +19,10 @@ from pecvel.indicators.prior import UNIFORM, DistancePrior
 from pecvel.indicators.selection import forward_selection, magnitude_limited_forward
 from pecvel.paper.claims.verdict import Claim, computed, only_if
 from pecvel.paper.gibbs_chain import chain_mean
-from pecvel.paper.measures import mean_of, scatter_of
+from pecvel.paper.measures import mean_of, scatter_of, slope_of
 from pecvel.paper.printed import FIGURE6_GALAXY
-from pecvel.paper.trials.resampling import resample
-from pecvel.paper.trials.table1 import DISTANCE, NO_LIMIT
+from pecvel.paper.tables import DISTANCE, NO_LIMIT
+from pecvel.paper.trials import resample
 
 _LENGTHS_AND_SPEEDS = itemgetter("distance", "redshift", "distance_error", "sigma_v", "field_rms")
 
@@ -122,9 +121,7 @@ def _calibration(galaxies: int, rng: np.random.Generator) -> Claim:
     _, r, sigma_d, sigma_v, field_rms = _LENGTHS_AND_SPEEDS(FIGURE6_GALAXY)
     flow = rng.normal(0, field_rms, galaxies)
     d, s = rng.normal(r, sigma_d, galaxies), r + rng.normal(flow, sigma_v) / HUBBLE
-    fit = regress(joint_maximum(d, s, sigma_d, sigma_v, field_rms)[1], flow)
+    slope = slope_of(joint_maximum(d, s, sigma_d, sigma_v, field_rms)[1], flow)
     quantity = "slope of the posterior mean V on the true V"
     note = "the shrinkage of any posterior mean"
-    return Claim(
-        "gibbs_biased", "§5.4, §E.3", quantity, "<", 1, Measured(fit.slope, fit.error), note=note
-    )
+    return Claim("gibbs_biased", "§5.4, §E.3", quantity, "<", 1, slope, note=note)

@@ -24,7 +24,7 @@ from pecvel.indicators.selection import magnitude_limited_forward, magnitude_lim
 from pecvel.indicators.tully_fisher import consistent_inverse, magnitude_given_width
 from pecvel.paper.claims.verdict import Claim, Relation, computed
 from pecvel.paper.measures import mean_of, scatter_of
-from pecvel.paper.trials.table1 import DISTANCE, NO_LIMIT, log_ratio_at_fixed_d
+from pecvel.paper.tables import DISTANCE, NO_LIMIT, log_ratio_at_fixed_d
 
 _TABLE1: dict[tuple[str, str], tuple[str, Relation, str]] = {
     ("complete", "forward"): ("Table 1, eq 26", "=", "no selection"),

@@ -7,13 +7,10 @@ import xarray as xr
 
 from pecvel.catalogs.observables import InverseSurvey
 from pecvel.catalogs.toy import ToyModel, model_of
-from pecvel.core.checks import Array
-from pecvel.core.measured import Measured
-from pecvel.fields.binning import regress
 from pecvel.indicators.lognormal import LN_PER_MAG
 from pecvel.indicators.tully_fisher import InverseTullyFisher
 from pecvel.paper.claims.verdict import ON_A_GRID, Claim, Relation, computed
-from pecvel.paper.measures import mean_of
+from pecvel.paper.measures import mean_of, slope_of
 from pecvel.paper.toy_profiles import exact_curves, positions
 
 _PRINTED = ToyModel(scale=1.0, survey=InverseSurvey(InverseTullyFisher(-0.12, 0.0, 0.07)))
@@ -41,22 +38,17 @@ def claims(catalog: xr.Dataset) -> Iterator[Claim]:
     yield Claim("skewed_left", "Fig. 1", "mode of p(d) over that of p(r)", "<", 1, ratio)
     beyond = mean_of((at["d"] > model.r_max).astype(float))
     yield Claim("beyond_edge", "Fig. 1", "fraction of d beyond the largest r", ">", 0, beyond)
-    growth = _slope(np.log(np.abs(at["r"] - at["d"])), np.log(at["r"]))
+    growth = slope_of(np.log(np.abs(at["r"] - at["d"])), np.log(at["r"]))
     yield Claim("spread_linear", "Fig. 2", "slope of ln |r − d| on ln r", "=", 1, growth)
     for (y, x), (section, relation) in _SLOPES.items():
         quantity = f"slope of {_SYMBOLS[y]} on {_SYMBOLS[x]}"
-        yield Claim(f"{y}_on_{x}", section, quantity, relation, 1, _slope(at[y], at[x]))
+        yield Claim(f"{y}_on_{x}", section, quantity, relation, 1, slope_of(at[y], at[x]))
 
     run = "this run's toy"
     yield _peak("sampled_lower", curves, "rhat", run, "<", 1)
     note = '"mildly biased", read as over half'
     yield _peak("mild_bias", curves, "rbar", run, ">", 0.5, note)
     yield _peak("mild_bias_printed", exact_curves(_PRINTED), "rbar", "as printed", ">", 0.5, note)
-
-
-def _slope(y: Array, x: Array) -> Measured:
-    fit = regress(y, x)
-    return Measured(fit.slope, fit.error)
 
 
 def _mode(curves: xr.Dataset, coordinate: str) -> float:

@@ -10,11 +10,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import xarray as xr
 
+from pecvel.core.settings import Model
+from pecvel.core.stamping import stamped
 from pecvel.core.units import HUBBLE
 from pecvel.cosmology.power import Spectrum
+from pecvel.errors import InputError
+from pecvel.mesh.dataset import grid_of
 from pecvel.mesh.grid import Complex, Grid, Real, to_fourier, to_real
-from pecvel.paper.distant.tracers import TracerSums
+from pecvel.paper.distant.fields import TracerSums, field_dataset
 
 DENSE = 4.0
 """The fewest tracers per cell, on average, for which cell means are used as data."""
@@ -111,6 +116,24 @@ def filtered_velocity(name: str, cells: TracerSums, model: LinearModel, smoothin
     modes = _data(cells, model.distance_error, centred)
     modes *= gain * cells.grid.gaussian(smoothing)
     return to_real(modes)
+
+
+@stamped("wiener")
+def filtered_field(
+    settings: Model, observed: xr.Dataset, power: xr.Dataset, *, name: str
+) -> xr.Dataset:
+    """The field of one of `FILTERS`, from the field `observed_distance` and the linear `power`.
+
+    There are no `settings`: the inputs say all about the prior and the errors.
+    """
+    if observed.attrs["field"] != "observed_distance":
+        raise InputError(f"a filter needs 'observed_distance', not '{observed.attrs['field']}'")
+    grid = grid_of(observed)
+    smoothing, error = float(observed.attrs["smoothing"]), float(observed.attrs["distance_error"])
+    model = LinearModel(grid, Spectrum.of(power), float(power["growth_rate"]), error)
+    cells = TracerSums(grid, observed["count"].values, observed["momentum"].values)
+    velocity = filtered_velocity(name, cells, model, smoothing)
+    return field_dataset(name, grid, velocity, smoothing, error)
 
 
 def expected_performance(

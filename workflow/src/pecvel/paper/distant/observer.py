@@ -7,11 +7,15 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from pecvel.core.progress import track
+from pecvel.core.stamping import stamped
 from pecvel.core.storage import Chunk, Chunks, Table, described
-from pecvel.core.streams import Keyed
+from pecvel.core.streams import Keyed, stream
 from pecvel.core.units import HUBBLE
 from pecvel.errors import InputError
+from pecvel.paper.distant.settings import TracerSettings
 
+STREAM = "distant observer"
+"""Every stage draws the tracers from this random stream, so that all see the same ones."""
 _LENGTHS = {
     "x": "position across the line of sight",
     "y": "position across the line of sight",
@@ -33,7 +37,7 @@ class DistantObserver:
     ) -> None:
         if snapshot.attrs["scale_factor"] != 1:
             raise InputError("the distant observer needs a snapshot at z = 0")
-        self._snapshot, self._error = snapshot, distance_error
+        self._snapshot, self.distance_error = snapshot, distance_error
         self._scatter, self._queue = Keyed(rng), Keyed(rng)
         self.particle_density = snapshot.sizes["particle"] / snapshot.attrs["box"] ** 3
 
@@ -55,7 +59,7 @@ class DistantObserver:
                 "x": x,
                 "y": y,
                 "true_distance": r,
-                "distance": r + self._error * self._scatter.normal(chunk["id"]),
+                "distance": r + self.distance_error * self._scatter.normal(chunk["id"]),
                 "redshift_distance": r + chunk["velocity"][:, 2] / HUBBLE,
             }
 
@@ -73,8 +77,15 @@ class DistantObserver:
         }
         no_ids = np.empty(0, self._snapshot["id"].dtype)
         columns["id"] = described("galaxy", no_ids, "1", "particle id")
-        attrs = {"box": self._snapshot.attrs["box"], "distance_error": self._error}
+        attrs = {"box": self._snapshot.attrs["box"], "distance_error": self.distance_error}
         return Table(xr.Dataset(columns, attrs=attrs), "galaxy", self.tracers(density), rows)
+
+
+@stamped("catalog")
+def observe_snapshot(settings: TracerSettings, snapshot: xr.Dataset, *, seed: int) -> Table:
+    """The tracers of a snapshot, streamed."""
+    observer = DistantObserver(snapshot, settings.distance_error, stream(seed, STREAM))
+    return observer.catalog(settings.tracer_density)
 
 
 def select(chunk: Chunk, wanted: NDArray[np.bool_]) -> Chunk:

@@ -1,41 +1,28 @@
-"""The data of the validation figure: the snapshot's power spectrum and a density slice."""
+"""A check of a snapshot: its power spectrum beside theory, and a slice of its density."""
 
-from __future__ import annotations
+import numpy as np
+import xarray as xr
 
-from typing import TYPE_CHECKING
-
+from pecvel.core.progress import track
 from pecvel.core.settings import Model
-from pecvel.stages.base import stage
+from pecvel.core.stamping import stamped
+from pecvel.core.storage import Chunks, described
+from pecvel.cosmology.power import Spectrum
+from pecvel.mesh.cloud import Slab
+from pecvel.mesh.dataset import coordinates
+from pecvel.mesh.grid import Grid
+from pecvel.mesh.spectra import Shells, density_modes
+from pecvel.simulation.limits import VALIDATION_MESH
 
-if TYPE_CHECKING:
-    import xarray as xr
-
-LARGEST_MESH = 512
-"""The mesh is the particle lattice's, up to this size: it is held by one process."""
 _SLICE_THICKNESS = 10.0
 _SHELLS = 32
 
 
-class Settings(Model):
-    """No settings: the mesh follows from the snapshot."""
-
-
-@stage
-def run(settings: Settings, snapshot: xr.Dataset, power: xr.Dataset) -> xr.Dataset:
+@stamped("validation")
+def validate(settings: Model, snapshot: xr.Dataset, power: xr.Dataset) -> xr.Dataset:
     """`power(k)` up to half the Nyquist frequency, theory in the same shells, `density(x, y)`."""
-    import numpy as np
-    import xarray as xr
-
-    from pecvel.core.progress import track
-    from pecvel.core.storage import Chunks, described
-    from pecvel.cosmology.power import Spectrum
-    from pecvel.mesh.cloud import Slab
-    from pecvel.mesh.dataset import coordinates
-    from pecvel.mesh.grid import Grid
-    from pecvel.mesh.spectra import Shells, density_modes
-
     count = snapshot.sizes["particle"]
-    grid = Grid(min(round(count ** (1 / 3)), LARGEST_MESH), float(snapshot.attrs["box"]))
+    grid = Grid(min(round(count ** (1 / 3)), VALIDATION_MESH), float(snapshot.attrs["box"]))
     slab = Slab(grid)
     for chunk in track(Chunks(snapshot, ["position"]), "density"):
         slab.deposit(chunk["position"])

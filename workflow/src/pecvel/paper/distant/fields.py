@@ -3,11 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+import xarray as xr
 
-from pecvel.core.storage import Chunk
+from pecvel.core.progress import track
+from pecvel.core.stamping import stamped
+from pecvel.core.storage import Chunk, Chunks, described
 from pecvel.core.units import HUBBLE
 from pecvel.mesh.cloud import Slab
+from pecvel.mesh.dataset import AXES, coordinates
 from pecvel.mesh.grid import Grid, Real
+from pecvel.paper.distant.settings import PlacementSettings
 
 COLUMNS = {
     "true": ("true_distance", "true_distance"),
@@ -59,3 +64,30 @@ class Accumulator:
     def cells(self) -> TracerSums:
         """The sums so far."""
         return TracerSums(self._count.grid, self._count.total(), self._momentum.total())
+
+
+def field_dataset(
+    name: str, grid: Grid, velocity: Real, smoothing: float, distance_error: float
+) -> xr.Dataset:
+    """The smoothed line-of-sight `velocity` [km/s] of the field called `name`."""
+    return xr.Dataset(
+        {"velocity": described(AXES, velocity, "km/s", "smoothed line-of-sight velocity")},
+        coordinates(grid),
+        {"field": name, "box": grid.box, "smoothing": smoothing, "distance_error": distance_error},
+    )
+
+
+@stamped("placement")
+def placed_field(settings: PlacementSettings, catalog: xr.Dataset, *, name: str) -> xr.Dataset:
+    """The field `true`, `observed_distance` or `redshift`, and the sums that it is made from."""
+    grid = Grid(settings.mesh, float(catalog.attrs["box"]))
+    accumulator = Accumulator(grid, name)
+    for chunk in track(Chunks(catalog, accumulator.columns), f"field {name}"):
+        accumulator.add(chunk)
+    cells = accumulator.cells()
+    velocity = cells.field(settings.smoothing)
+    field = field_dataset(name, grid, velocity, settings.smoothing, catalog.attrs["distance_error"])
+    return field.assign(
+        count=described(AXES, cells.count, "1", "cloud-in-cell count of tracers"),
+        momentum=described(AXES, cells.momentum, "km/s", "cloud-in-cell sum of velocities"),
+    )

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from pecvel.paper.distant.gradients import correlation, rms, rms_ratio
 from pecvel.paper.distant.sparsity import density_for_amplitude
-from pecvel.paper.distant.widths import correlation, rms, rms_ratio
 
 A, B = np.random.default_rng(0).normal(size=(2, 30, 30, 30))
 
