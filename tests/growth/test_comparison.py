@@ -15,8 +15,7 @@ from pecvel.fields.gravity.grid import Gravity
 from pecvel.fields.gravity.prediction import make_gravity
 from pecvel.fields.gravity.settings import GravitySettings
 from pecvel.growth.measurement import measure_growth
-from pecvel.growth.methods import METHODS
-from pecvel.growth.settings import GrowthSettings
+from pecvel.growth.settings import METHODS, GrowthSettings
 from pecvel.paper.claims.velocities import summary_claims
 from pecvel.stages import growth_bias
 from sky import public, solar_doppler
@@ -73,9 +72,9 @@ def test_a_fit_without_the_means_is_refused(surveys, grid, linear_power):
         with pytest.raises(InputError, match=message):
             measure_growth(QUICK, *inputs, linear_power)
     for relation, message in {"corrected": "Malmquist", "forward": "selection S.d."}.items():
-        settings = GrowthSettings(method="redshift-space", relation=relation)
+        settings = GrowthSettings(method="redshift-space")
         with pytest.raises(InputError, match=message):
-            measure_growth(settings, catalog, grid, linear_power)
+            measure_growth(settings, catalog.assign_attrs(relation=relation), grid, linear_power)
 
 
 def test_the_ensemble_reaches_the_claims_and_a_figure(tmp_path):

@@ -7,9 +7,11 @@ from pecvel.catalogs.reading.catalog import read_catalog
 from pecvel.cosmology.distances import comoving_distance
 from pecvel.cosmology.frames import unit_vectors
 from pecvel.cosmology.power import Spectrum
+from pecvel.fields.wiener.data import Data
+from pecvel.fields.wiener.noise import Noise
 from pecvel.fields.wiener.operators import Mixed, Sightlines
 from pecvel.fields.wiener.prior import Prior
-from pecvel.fields.wiener.solver import Data, Posterior
+from pecvel.fields.wiener.solver import Posterior
 from pecvel.reconstruct import flows
 from pecvel.reconstruct.figures.landmarks import supergalactic_positions
 from pecvel.reconstruct.mapping import make_map
@@ -77,7 +79,7 @@ def test_the_published_minimum_variance_flow_is_that_of_half_a_sky(whitford):
     toward = unit_vectors(rng.uniform(0, 360, count), -polar)
     r = np.linalg.norm(rng.normal(0, 70 * h, (count, 3)), axis=1)
     ideal = Mixed(3 * toward.T / count, Sightlines(prior, toward, r, velocity=1))
-    posterior = Posterior(prior, Data(rows, velocity, variance))
+    posterior = Posterior(prior, Data(rows, velocity, Noise(variance)))
     (weights,) = flows.minimum_variance(posterior, direction, [flows.wiener(posterior, ideal)[0]])
     total = flows.covariance_with(prior, rows, rows, weights) + variance[:, None] * weights
     flow, error = np.loadtxt(public("bulk_flow_mock/BF_MVE_result.txt"))

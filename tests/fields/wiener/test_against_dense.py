@@ -6,11 +6,13 @@ from scipy.sparse import csr_array, eye_array
 
 from dense import Correlations, DenseFilter, gaussian
 from pecvel.catalogs.schema import directions
+from pecvel.fields.wiener.data import Data
 from pecvel.fields.wiener.field import Field
 from pecvel.fields.wiener.models import data_model
+from pecvel.fields.wiener.noise import Noise, Nuisance
 from pecvel.fields.wiener.operators import Mixed, Sightlines, Stacked
 from pecvel.fields.wiener.prior import Prior
-from pecvel.fields.wiener.solver import Data, Nuisance, Posterior
+from pecvel.fields.wiener.solver import Posterior
 from pecvel.fields.wiener.survey import Survey, survey_depth
 
 RATE, RADII = 0.5234, [25, 50, 100, 150]
@@ -103,7 +105,9 @@ def test_galaxy_counts_and_velocities_filter_together(spectrum):
         spectrum, RATE, nodes, rows, values, lambda c: np.diag(total + resolved - np.diag(c))
     )
 
-    assert_agreement(Posterior(prior, Data(operator, values, variance), 0.01).mean.field, dense, 8)
+    assert_agreement(
+        Posterior(prior, Data(operator, values, Noise(variance)), 0.01).mean.field, dense, 8
+    )
 
 
 def unit_sources(prior, operator):

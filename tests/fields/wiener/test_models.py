@@ -4,10 +4,12 @@ import pytest
 from pecvel.cosmology.frames import even_directions
 from pecvel.errors import InputError
 from pecvel.fields.radial import fit_selection
-from pecvel.fields.wiener.models import ESTIMATORS, data_model
+from pecvel.fields.wiener.estimators import ESTIMATORS
+from pecvel.fields.wiener.models import data_model
+from pecvel.fields.wiener.noise import Nuisance
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.sightlines import Weights
-from pecvel.fields.wiener.solver import Nuisance, Posterior
+from pecvel.fields.wiener.solver import Posterior
 from pecvel.fields.wiener.survey import Survey, survey_depth
 from pecvel.indicators.conditional import true_given_observed
 from pecvel.indicators.prior import UNIFORM, DistancePrior

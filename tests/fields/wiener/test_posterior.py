@@ -1,16 +1,24 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.linalg import eigh
+from scipy.stats import multivariate_normal
 
 from dense import Correlations, gaussian
-from pecvel.cosmology.correlations import bulk_flow_rms
+from pecvel.cosmology.frames import supergalactic_rotation
+from pecvel.cosmology.linear import LinearTheory
 from pecvel.errors import InputError
 from pecvel.fields.wiener import directions
+from pecvel.fields.wiener.data import Data
+from pecvel.fields.wiener.evidence import signal_evidence
 from pecvel.fields.wiener.field import Field
+from pecvel.fields.wiener.noise import Noise, Nuisance
 from pecvel.fields.wiener.operators import Sightlines
 from pecvel.fields.wiener.prior import Prior
-from pecvel.fields.wiener.solver import Data, Nuisance, Posterior
+from pecvel.fields.wiener.solver import Posterior
 
 RATE = 0.5234
 
@@ -46,7 +54,7 @@ def test_correlations_are_those_of_infinite_space_however_small_the_box(spectrum
 def test_random_fields_have_the_bulk_flows_of_linear_theory(prior, spectrum):
     rng = np.random.default_rng(1)
     flows = np.array([Field(prior, prior.draw(rng)).bulk_flow([30, 70]) for _ in range(150)])
-    expected = bulk_flow_rms(spectrum, RATE, [30, 70])
+    expected = LinearTheory(spectrum, RATE, 0.31).bulk_flow_rms([30, 70])
     np.testing.assert_allclose(np.sqrt(np.mean(flows**2, axis=(0, 2))), expected, rtol=0.1)
 
 
@@ -70,7 +78,7 @@ def test_intervals_from_realisations_cover_68_percent_of_gaussian_fields(prior):
     operator, r = sightlines(prior, rng, 400)
     variance, points = 250**2 + (15 * r) ** 2, rng.uniform(-40, 40, (300, 3))
     scale = {"scale": Nuisance(100 * r[:, None], 0.05)}
-    posterior = Posterior(prior, Data(operator, np.zeros(400), variance, scale))
+    posterior = Posterior(prior, Data(operator, np.zeros(400), Noise(variance), scale))
     draws = [posterior.realization(rng) for _ in range(60)]
     error = np.sqrt(np.mean([draw.field.velocity(points) ** 2 for draw in draws], axis=0))
     misses, scale_misses = [], []
@@ -91,7 +99,7 @@ def test_a_free_nuisance_term_leaves_the_field_alone(prior, shift):
     rng = np.random.default_rng(3)
     operator, r = sightlines(prior, rng, 30)
     data = Data(
-        operator, rng.normal(0, 400, 30), np.full(30, 1e5), {"h": Nuisance(r[:, None], 1e6)}
+        operator, rng.normal(0, 400, 30), Noise(np.full(30, 1e5)), {"h": Nuisance(r[:, None], 1e6)}
     )
     posterior = Posterior(prior, data, tolerance=1e-3)
     before, after = posterior.mean, posterior.filter(data.values + 100 * shift * r)
@@ -102,7 +110,7 @@ def test_a_free_nuisance_term_leaves_the_field_alone(prior, shift):
 def test_failure_to_converge_is_an_error(prior, monkeypatch):
     monkeypatch.setattr(directions, "MOST_ITERATIONS", 2)
     rng = np.random.default_rng(4)
-    data = Data(sightlines(prior, rng, 100)[0], rng.normal(0, 300, 100), np.ones(100))
+    data = Data(sightlines(prior, rng, 100)[0], rng.normal(0, 300, 100), Noise(np.ones(100)))
     with pytest.raises(InputError, match="did not converge"):
         Posterior(prior, data).filter(data.values)
 
@@ -114,3 +122,51 @@ def test_what_lies_beyond_the_meshes_is_refused(spectrum, field):
         field.bulk_flow(100)
     with pytest.raises(InputError, match="use larger cells"):
         Prior(spectrum, RATE, radius=1000, cell=1)
+
+
+@pytest.mark.parametrize(("count", "speed"), [(6, 300), (300, 100), (300, 1500)])
+def test_evidence_and_weights_are_those_of_the_dense_covariance(spectrum, count, speed):
+    rng, prior = np.random.default_rng(5), Prior(spectrum, RATE, 200, 50)
+    operator, r = sightlines(prior, rng, count)
+    shared = rng.normal(size=(count, 4))
+    noise = speed**2 * (np.eye(count) + shared @ shared.T / 4)
+    data = Data(operator, np.zeros(count), Noise.full(noise), {"h": Nuisance(r[:, None], 3.0)})
+    rows = (Posterior(prior, data).field_of(row).meshes for row in np.eye(count))
+    signal, rest = np.array([operator.read(row) for row in rows]), noise + 9 * np.outer(r, r)
+    signal = (signal + signal.T) / 2
+    values = np.linalg.cholesky(signal + rest) @ rng.normal(size=count)
+    posterior, factors = Posterior(prior, replace(data, values=values)), [0, 0.5, 1, 2]
+
+    found, error = posterior.evidence(rng, factors)
+    dense = [multivariate_normal(cov=factor * signal + rest).logpdf(values) for factor in factors]
+    assert np.all(abs(found - dense) < 0.02 + 4 * error)
+    # Plain probes, with no direction summed exactly, would have this error.
+    plain = np.linalg.norm(np.log1p(eigh(signal, rest, eigvals_only=True))) / np.sqrt(2 * 8)
+    assert error[2] < plain
+    weights = np.linalg.solve(signal + rest, shared)
+    np.testing.assert_allclose(posterior.solve(shared), weights, atol=1e-3 * abs(weights).max())
+
+
+def test_the_probes_of_an_evidence_give_an_honest_error():
+    # Far more directions are measured than the Krylov space of the data holds.
+    rng, strength = np.random.default_rng(6), 300 / np.arange(1, 501) ** 0.8
+    axes = np.linalg.qr(rng.normal(size=(500, 500)))[0]
+    matrix, white = axes * strength @ axes.T, axes @ rng.normal(0, np.sqrt(1 + strength))
+    exact = multivariate_normal(cov=np.eye(500) + matrix).logpdf(white) + 250 * np.log(2 * np.pi)
+    runs = [signal_evidence(matrix.dot, white, np.ones(1), 8, rng) for _ in range(30)]
+    found, error = np.squeeze(runs).T
+    assert abs(found.mean() - exact) < 3 * found.std() / np.sqrt(30)
+    assert found.std() == pytest.approx(np.sqrt(np.mean(error**2)), rel=0.4)
+
+
+def test_a_saved_field_reads_alike_on_either_axes(spectrum, tmp_path):
+    prior = Prior(spectrum, RATE, 72, 12, 150, axes="supergalactic")
+    field, turn = Field(prior, prior.draw(np.random.default_rng(0))), supergalactic_rotation()
+    field.save(tmp_path / "field.nc")
+    loaded, galactic = Field.load(tmp_path / "field.nc"), np.array([[10.0, -40, 25], [90, 0, 70]])
+    assert loaded.axes == "supergalactic"
+    own = field.velocity(galactic @ turn.T)
+    np.testing.assert_array_equal(loaded.velocity(galactic @ turn.T), own)
+    np.testing.assert_allclose(loaded.velocity(galactic, "galactic"), own @ turn, atol=0.01)
+    with pytest.raises(InputError, match="not 'ecliptic'"):
+        loaded.density(galactic, "ecliptic")

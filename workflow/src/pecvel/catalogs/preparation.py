@@ -1,6 +1,7 @@
 """From a table of redshifts and moduli to the survey of the sky that the estimators take."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 import xarray as xr
@@ -109,32 +110,16 @@ def with_h(catalog: xr.Dataset, h: float) -> xr.Dataset:
     return catalog.assign(scaled).assign_attrs(h=float(h))
 
 
-def suited_estimator(catalog: xr.Dataset) -> str:
-    """The simplest estimator that is unbiased for a prepared catalogue's kind of distances.
+def distance_kind(catalog: xr.Dataset) -> Literal["unbiased", "forward", "corrected"]:
+    """The word "unbiased" if a prepared catalogue's d_c is so at a fixed true distance.
 
-    That is `hybrid` if d_c is unbiased at a fixed true distance. Otherwise the distances can be
-    trusted only at a fixed measured one.
+    Otherwise it is the relation: those distances can be trusted only at a fixed measured one.
     """
     if catalog.attrs["relation"] == "corrected":
-        return "distance"
+        return "corrected"
     lognormal = corrected_distance(column(catalog, "distance"), column(catalog, "sigma_ln"))
     uncorrected = np.allclose(lognormal, column(catalog, "corrected_distance"))
-    return "mean-distance" if catalog.attrs["relation"] == "forward" and uncorrected else "hybrid"
-
-
-def check_suited(catalog: xr.Dataset, estimator: str, kind: str = "estimator") -> None:
-    """Refuse an `estimator` that would take this catalogue's kind of distances for another."""
-    suited = suited_estimator(catalog)
-    if suited == "distance" != estimator:
-        raise InputError(
-            "distances that are already corrected for Malmquist bias are unbiased only where they "
-            f"put a galaxy, and this {kind} does not suit them; leave out --{kind}"
-        )
-    if suited == "mean-distance" and estimator not in (suited, "modified"):
-        raise InputError(
-            f"this {kind} needs the selection S(d) of a forward relation, which the catalogue does "
-            f"not give; leave out --{kind}, or make the distances with pecvel calibrate"
-        )
+    return "forward" if catalog.attrs["relation"] == "forward" and uncorrected else "unbiased"
 
 
 def _hubble_data(catalog: xr.Dataset) -> tuple[Array, Array, Array]:

@@ -7,6 +7,7 @@ from pydantic import field_validator, model_validator
 from pecvel.catalogs.reading.settings import ReadSettings
 from pecvel.config.names import plain_names
 from pecvel.core.settings import Model
+from pecvel.fields.wiener.estimators import having
 from pecvel.reconstruct.settings import MapSettings
 from pecvel.stages.replica import Settings as ReplicaSettings
 
@@ -21,8 +22,10 @@ class Catalog(MapSettings, ReadSettings):
 
     @model_validator(mode="after")
     def _uses_its_grid(self) -> Self:
-        if self.density_grid and self.estimator != "modified":
-            raise ValueError("density_grid is the n(r) of the estimator modified alone")
+        if self.density_grid and self.estimator not in (takers := having("takes_density")):
+            raise ValueError(
+                f"density_grid is the n(r) of the estimator {' or '.join(takers)} alone"
+            )
         return self
 
 

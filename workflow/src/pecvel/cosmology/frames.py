@@ -55,6 +55,13 @@ def supergalactic_rotation() -> Array:
     return _rotation("galactic", "supergalactic")
 
 
+def axes_rotation(axes: str) -> Array:
+    """The matrix that puts a Galactic vector on "galactic" or "supergalactic" `axes`."""
+    if axes not in ("galactic", "supergalactic"):
+        raise InputError(f"axes must be galactic or supergalactic, not {axes!r}")
+    return np.eye(3) if axes == "galactic" else supergalactic_rotation()
+
+
 def galactic_from_equatorial(ra: ArrayLike, dec: ArrayLike) -> tuple[Array, Array]:
     """Galactic longitude and latitude [degrees] of ICRS (J2000) positions [degrees]."""
     return sky_angles(unit_vectors(ra, dec) @ _rotation("icrs", "galactic").T)

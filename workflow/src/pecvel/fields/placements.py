@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from pecvel.catalogs.schema import column
 from pecvel.core.checks import Array, non_negative, positive
-from pecvel.core.units import HUBBLE
+from pecvel.core.units import HUBBLE, USUAL_SIGMA_V
 from pecvel.errors import InputError
 from pecvel.indicators.conditional import true_given_observed
 from pecvel.indicators.prior import DistancePrior
@@ -34,7 +34,7 @@ class Assumptions:
     """What a placement may know beyond the catalogue: P(r), and the dispersion σ_v [km/s]."""
 
     prior: DistancePrior | None = None
-    sigma_v: float = 250.0
+    sigma_v: float = USUAL_SIGMA_V
 
     def posterior(self, catalog: xr.Dataset) -> Conditional:
         """P(r|d) of every galaxy."""

@@ -27,19 +27,20 @@ from pecvel.fields.scatter.zero_points import (
     fit_size,
     sky_templates,
 )
+from pecvel.fields.wiener.data import Data
 from pecvel.fields.wiener.models import data_model
-from pecvel.fields.wiener.solver import Data
+from pecvel.fields.wiener.noise import Noise, Nuisance, Whitening
 from pecvel.fields.wiener.survey import Survey
-from pecvel.fields.wiener.whitening import Nuisance, Whitening
-from pecvel.growth.methods import METHODS, PlacedGalaxies, spill
+from pecvel.growth import methods
 from pecvel.growth.residuals import Residuals
+from pecvel.growth.settings import METHODS
 
 _ACCURACY, _FLOW_ACCURACY = 0.02, 2e-4
 """Of the weights. Correlations cancel nearly all of a uniform flow's, so those need more."""
 
 
 @dataclass(frozen=True)
-class Fit:
+class AmplitudeFit:
     """The factor on the grid's velocity, the data that it predicts, and their derivative by it.
 
     `free` holds the terms that were marginalised, and `weight` the factor's response to data.
@@ -69,7 +70,7 @@ class Comparison:
         self.at = np.where(self.inside, at, column(survey.catalog, "redshift_distance"))
         variance = np.where(self.inside, model.distance_variance + survey.motion_variance, 1e12)
         drifts = {"drift": Nuisance(drift.templates(model, survey.catalog), drift.size)}
-        self.data = Data(model.data.operator, model.data.values, variance / survey.weight, drifts)
+        self.data = replace(model.data, noise=Noise(variance / survey.weight), nuisances=drifts)
         own = membership(survey.catalog["survey_index"].values, drift.surveys).toarray()
         # Their places among the free terms, after the external flow's.
         self.zero_points = slice(3, 3 + drift.surveys)
@@ -90,7 +91,7 @@ class Comparison:
 
     @cached_property
     def _spill(self) -> Array:
-        return spill(self.gravity, self.survey.direction, self.at)
+        return methods.spill(self.gravity, self.survey.direction, self.at)
 
     @cached_property
     def first_fit(self) -> tuple[Array, Array, Array]:
@@ -99,13 +100,13 @@ class Comparison:
         The flow is in km/s, and the others are each galaxy's, in Mpc/h.
         """
         terms, data = np.c_[self.free, self.template(0.0)], self.data
-        noise = Whitening(data.variance, data.nuisances)
+        noise = Whitening(data.noise, data.nuisances)
         best = np.linalg.lstsq(noise.apply(terms), noise.apply(data.values))[0]
         left = data.values - terms @ best
         drift = noise.terms @ noise.fit(left)
         return best[:3].astype(float), drift, left - drift
 
-    def fit(self, method: str, smoothing: float) -> Fit:
+    def fit(self, method: str, smoothing: float) -> AmplitudeFit:
         """The factor on the grid's velocity, by a method that has this placement."""
         free, key = self.free, (smoothing, METHODS[method].spills)
         if METHODS[method].spills:
@@ -117,9 +118,9 @@ class Comparison:
         weight, variance = self._weights[key]
         survey, s = self.survey, column(self.survey.catalog, "redshift_distance")
         external, sigma_v = survey.direction @ self.first_fit[0], survey.sigma_v
-        predict = METHODS[method].predict(
+        predict = getattr(methods, METHODS[method].prediction)(
             self.gravity,
-            PlacedGalaxies(
+            methods.PlacedGalaxies(
                 survey.direction, self.at, survey.response, smooth_counts(s), sigma_v, external
             ),
         )
@@ -132,9 +133,9 @@ class Comparison:
         if not (root.converged and variance > 0 and weight @ gain > 0):
             raise InputError("the fit of the growth rate did not converge; check both catalogues")
         amplitude = Measured(root.root, np.sqrt(variance) / (weight @ gain))
-        return Fit(amplitude, predict(root.root), gain, free, weight / (weight @ gain))
+        return AmplitudeFit(amplitude, predict(root.root), gain, free, weight / (weight @ gain))
 
-    def free_terms(self, fit: Fit) -> tuple[Array, Array, Array]:
+    def free_terms(self, fit: AmplitudeFit) -> tuple[Array, Array, Array]:
         """The amplitudes of `fit.free`, their covariance, and the weights (galaxy, term) for them.
 
         They start with the external flow's components [km/s] and each survey's excess in ln d.

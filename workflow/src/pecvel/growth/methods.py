@@ -1,7 +1,7 @@
 """The ways to set a predicted velocity against a galaxy's measured distance.
 
-A method names the placement that gives each galaxy's datum and coordinate, and makes a
-prediction of that datum [Mpc/h]. To add one, write a function and enter it in `METHODS`.
+Each function predicts the datum [Mpc/h] that a placement gives a galaxy. To add a method, write
+one here and enter it in `METHODS` of `settings.py`.
 """
 
 from collections.abc import Callable
@@ -91,27 +91,3 @@ def marginalised(gravity: Gravity, galaxies: PlacedGalaxies) -> Prediction:
         return np.average(datum, axis=1, weights=weight) - external[:, 0]
 
     return predict
-
-
-class ComparisonMethod(NamedTuple):
-    """A placement, the prediction that goes with it, and whether `spill` is a free term.
-
-    A method that `rescales` first makes forward or corrected distances fit for its placement.
-    """
-
-    placement: str
-    predict: Callable[[Gravity, PlacedGalaxies], Prediction] = at_coordinate
-    spills: bool = False
-    rescales: bool = False
-
-
-METHODS = {
-    "true": ComparisonMethod("true"),
-    "distance": ComparisonMethod("distance"),
-    "mean-distance": ComparisonMethod("mean-distance"),
-    "hybrid": ComparisonMethod("hybrid"),
-    "redshift": ComparisonMethod("redshift"),
-    "redshift-space": ComparisonMethod("redshift", in_redshift_space, spills=True),
-    "rescaled": ComparisonMethod("redshift", in_redshift_space, spills=True, rescales=True),
-    "marginalised": ComparisonMethod("redshift", marginalised),
-}

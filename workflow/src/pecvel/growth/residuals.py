@@ -10,10 +10,11 @@ from scipy.sparse import csr_array, vstack
 from pecvel.core.checks import Array
 from pecvel.fields.gravity.grid import Gravity
 from pecvel.fields.gravity.reconstruction import radial_trend
-from pecvel.fields.wiener.covariance import PROBE_NORM, inverse_covariance
+from pecvel.fields.wiener.data import Data
+from pecvel.fields.wiener.noise import Noise, Nuisance
 from pecvel.fields.wiener.operators import Sightlines, Stacked
 from pecvel.fields.wiener.prior import Prior
-from pecvel.fields.wiener.solver import Data, Nuisance, Posterior
+from pecvel.fields.wiener.solver import PROBE_NORM, Posterior
 from pecvel.mesh.dataset import AXES
 
 CELL = 11.0
@@ -59,7 +60,8 @@ class Residuals:
         nuisances["trend"] = Nuisance(
             np.pad(self._trend[0], [(count, 0), (0, 0)]), self._trend.width
         )
-        values, noise = np.pad(data.values, (0, extra)), np.append(data.variance, self._variance)
+        values = np.pad(data.values, (0, extra))
+        noise = Noise.stacked(data.noise, Noise(self._variance))
         both = Data(Stacked(data.operator, self._density), values, noise, nuisances)
         return Posterior(self._prior, both, tolerance)
 
@@ -69,4 +71,4 @@ class Residuals:
         `accuracy` is relative to the size that the result would have without correlations.
         """
         posterior = self.posterior(data, free, accuracy * PROBE_NORM)
-        return inverse_covariance(posterior, self.padded(vectors).toarray())[: len(vectors)]
+        return posterior.solve(self.padded(vectors).toarray())[: len(vectors)]

@@ -6,22 +6,23 @@ import numpy as np
 import xarray as xr
 
 from pecvel.catalogs.dropped import drop
-from pecvel.catalogs.preparation import check_suited, suited_estimator
+from pecvel.catalogs.preparation import distance_kind, prepare
 from pecvel.catalogs.rescaling import rescaled
 from pecvel.catalogs.schema import DIMENSION, column, directions, surveys_of
 from pecvel.core.measured import Measured
-from pecvel.cosmology.power import Spectrum
+from pecvel.cosmology.linear import LinearTheory
 from pecvel.errors import InputError
 from pecvel.fields.gravity.grid import Gravity
 from pecvel.fields.scatter.cleaning import Judged, clean
 from pecvel.fields.scatter.model import Given
 from pecvel.fields.scatter.zero_points import USUAL_SIZE, Drift
-from pecvel.fields.wiener.models import estimator_depth
+from pecvel.fields.wiener.models import check_suited, estimator_depth
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.survey import Survey
 from pecvel.growth.comparison import Comparison
-from pecvel.growth.methods import MARGIN, METHODS
+from pecvel.growth.methods import MARGIN
 from pecvel.growth.residuals import CELL
+from pecvel.growth.settings import METHODS, GrowthSettings
 
 FEWEST_GALAXIES = 100
 USUAL_METHOD = "redshift-space"
@@ -44,25 +45,23 @@ def overlap(catalog: xr.Dataset, gravity: Gravity) -> xr.Dataset:
 
 
 class Comparisons:
-    """A prepared catalogue against a grid, by any method. They share all that they can.
+    """A table of distances against a grid, by any method. They share all that they can.
 
-    The rms `drift` of the zero points is fitted if it is None. `catalog` is what is left to fit,
-    and `method` is the one that suits its distances.
+    `catalog` is what is left to fit, and `method` is the one that suits its distances.
     """
 
     def __init__(
-        self,
-        catalog: xr.Dataset,
-        gravity: Gravity,
-        power: Spectrum,
-        growth_rate: float,
-        given: Given,
-        drift: float | None,
+        self, table: xr.Dataset, gravity: Gravity, theory: LinearTheory, settings: GrowthSettings
     ) -> None:
+        catalog = prepare(
+            table, theory.omega_m, settings.cz_min, settings.cz_max, settings.relation
+        )
+        given = Given(None, settings.error_scale, settings.outlier_share)
+        drift = settings.zero_point_drift
         if not np.isfinite(gravity.grid["galaxy_sigma8"]):
             raise InputError("a density grid gives fσ8 only with its --galaxy-sigma8")
-        catalog, suited = overlap(catalog, gravity), suited_estimator(catalog)
-        self.gravity, self.method = gravity, USUAL_METHOD if suited == "hybrid" else "rescaled"
+        catalog, self._unbiased = overlap(catalog, gravity), distance_kind(catalog) == "unbiased"
+        self.gravity, self.method = gravity, USUAL_METHOD if self._unbiased else "rescaled"
         sane = catalog.isel({DIMENSION: ~catalog["outlier"].values})
         # Losing the galaxies beyond the grid is a redshift cut, of which P(r|d) must know.
         catalog = catalog.assign_attrs(cz_max=float(column(sane, "cz_cmb").max()))
@@ -70,7 +69,7 @@ class Comparisons:
         self._drift = Drift(
             len(surveys_of(catalog)[0]), reach, USUAL_SIZE if drift is None else drift
         )
-        self._theory, self._placed = (power, growth_rate), dict[str, Comparison]()
+        self._theory, self._placed = theory, dict[str, Comparison]()
         self.cleaned = clean(catalog, given, 0.0, self._judge)
         self.catalog = drop(catalog, {"outlier": ~self.cleaned.kept})
         self.drift = Measured(self._drift.size, np.nan)
@@ -80,7 +79,7 @@ class Comparisons:
 
     def _compared(self, sample: xr.Dataset, sigma_v: float, placement: str) -> Comparison:
         radius = min(self.gravity.grid.attrs.get("reach", _RADIUS), 2 * _RADIUS)
-        prior = Prior(*self._theory, radius, CELL, estimator_depth(sample, placement, sigma_v))
+        prior = Prior.of(self._theory, radius, CELL, estimator_depth(sample, placement, sigma_v))
         return Comparison(Survey(sample, prior, sigma_v), self.gravity, placement, self._drift)
 
     def _judge(self, sample: xr.Dataset, sigma_v: float) -> Judged:
@@ -91,7 +90,7 @@ class Comparisons:
         if method not in METHODS:
             raise InputError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
         placement, sample = METHODS[method].placement, self.cleaned.catalog
-        rescales = METHODS[method].rescales and self.method != USUAL_METHOD
+        rescales = METHODS[method].rescales and not self._unbiased
         if (key := method if rescales else placement) not in self._placed:
             check_suited(sample := rescaled(sample) if rescales else sample, placement, "method")
             self._placed[key] = self._compared(sample, self.cleaned.noise.sigma_v.value, placement)

@@ -1,14 +1,39 @@
-"""The settings of a growth fit."""
+"""The settings of a growth fit, and the table of its methods."""
 
-from typing import Literal
+from typing import Literal, NamedTuple, TypeAlias
 
 from pydantic import Field
 
 from pecvel.fields.scatter.settings import DistanceSettings
+from pecvel.fields.wiener.estimators import ESTIMATORS
 
-GrowthMethod = Literal[
-    "redshift-space", "marginalised", "redshift", "hybrid", "distance", "mean-distance", "rescaled"
-]
+
+class ComparisonMethod(NamedTuple):
+    """A placement, its `prediction` in `methods.py`, and whether `spill` is a free term.
+
+    A method that `rescales` first makes forward or corrected distances fit for its placement.
+    """
+
+    placement: str
+    prediction: str = "at_coordinate"
+    spills: bool = False
+    rescales: bool = False
+
+
+METHODS = {
+    "redshift-space": ComparisonMethod("redshift", "in_redshift_space", spills=True),
+    "marginalised": ComparisonMethod("redshift", "marginalised"),
+    "redshift": ComparisonMethod("redshift"),
+    "hybrid": ComparisonMethod("hybrid"),
+    "distance": ComparisonMethod("distance"),
+    "mean-distance": ComparisonMethod("mean-distance"),
+    "rescaled": ComparisonMethod("redshift", "in_redshift_space", spills=True, rescales=True),
+    "true": ComparisonMethod("true"),
+}
+OFFERED = tuple(
+    name for name, each in METHODS.items() if not ESTIMATORS[each.placement].needs_truth
+)
+GrowthMethod: TypeAlias = Literal[OFFERED]  # type: ignore[valid-type]
 
 
 class GrowthSettings(DistanceSettings):

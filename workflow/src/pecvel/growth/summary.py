@@ -6,9 +6,9 @@ import xarray as xr
 from pecvel.catalogs.dropped import dropped_rows
 from pecvel.core.markdown import plus_minus
 from pecvel.cosmology.frames import sky_angles
-from pecvel.fields.scatter.measurable import UNMEASURED_FLOW
 from pecvel.fields.scatter.verdict import (
     SIGNIFICANT,
+    UNMEASURED_FLOW,
     Finding,
     distance_findings,
     flow_finding,

@@ -6,17 +6,16 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from pecvel.catalogs.preparation import prepare
 from pecvel.core.progress import track
 from pecvel.core.storage import described
 from pecvel.core.streams import stream
+from pecvel.cosmology.linear import LinearTheory
 from pecvel.cosmology.parameters import Cosmology
-from pecvel.cosmology.power import Spectrum
 from pecvel.fields.gravity.grid import Gravity
 from pecvel.fields.gravity.reconstruction import gravity_of
-from pecvel.fields.scatter.model import Given
 from pecvel.growth.results import by_observer
 from pecvel.growth.sample import USUAL_METHOD, Comparisons
+from pecvel.growth.settings import GrowthSettings
 from pecvel.mocks.observer import farthest_cz, observer_position
 from pecvel.mocks.particles import ParticleSampler, tracer_weights
 from pecvel.mocks.settings import ParticleSurvey, SurveyPairSettings
@@ -57,21 +56,19 @@ def growth_rates(
     growth: dict[str, Any],
 ) -> xr.Dataset:
     """`fsigma8(observer, strategy, smoothing)` and its error, with the settings under test."""
-    s, omega_m = settings, float(power.attrs["omega_m"])
-    spectrum, rate = Spectrum.of(power), float(power["growth_rate"])
+    s, theory = settings, LinearTheory.of(power)
+    tested = GrowthSettings.parse(growth | {"relation": "inverse"})
     pairs = survey_pairs(
         snapshot.load(), s.observers, (s.distances, s.redshifts), s.sigma_v, s.bias_exponent, seed
     )
 
     def compare(distances: xr.Dataset, redshifts: xr.Dataset) -> Comparisons:
-        grid = Gravity(gravity_of(redshifts, spectrum, rate, omega_m, **gravity))
-        catalog = prepare(distances, omega_m, growth["cz_min"], growth["cz_max"])
-        given = Given(None, growth["error_scale"], growth["outlier_share"])
-        return Comparisons(catalog, grid, spectrum, rate, given, growth["zero_point_drift"])
+        grid = Gravity(gravity_of(redshifts, theory, **gravity))
+        return Comparisons(distances, grid, theory, tested)
 
     observers = (compare(*pair) for pair in track(pairs, "mock observers", s.observers))
     result = by_observer(observers, sorted({*s.smoothings, growth["smoothing"]}))
-    result["true_fsigma8"] = described((), rate * spectrum.sigma(8), "1", "the simulation's")
+    result["true_fsigma8"] = described((), theory.fsigma8, "1", "the simulation's")
     return result.assign_attrs(
         default_method=growth["method"] or USUAL_METHOD,
         default_smoothing=growth["smoothing"],

@@ -7,13 +7,11 @@ import numpy as np
 
 from pecvel.core.checks import Array
 from pecvel.core.storage import described
-from pecvel.cosmology.correlations import bulk_flow_rms
-from pecvel.fields.scatter.measurable import RECOVERED, UNMEASURED_FLOW
 from pecvel.fields.scatter.variables import Variables, flow_chances, sky_offset
+from pecvel.fields.scatter.verdict import RECOVERED, UNMEASURED_FLOW
 from pecvel.fields.scatter.zero_points import calibration_templates, fit_size, sky_templates
-from pecvel.fields.wiener.covariance import inverse_covariance
 from pecvel.reconstruct import flows
-from pecvel.reconstruct.fit import Fit
+from pecvel.reconstruct.fit import MapFit
 from pecvel.reconstruct.problem import Problem
 
 SIGMA_STAR = 300.0
@@ -27,7 +25,7 @@ _SQUARED = "(km/s)^2"
 class BulkFlows:
     """The flows of a `fit`. Their systematic errors are the response to a wrong calibration."""
 
-    def __init__(self, fit: Fit) -> None:
+    def __init__(self, fit: MapFit) -> None:
         self._fit, coarse = fit, fit.coarse
         templates = sky_templates(coarse.model, coarse.survey.direction)
         self._sky = fit_size(coarse.rough_posterior, templates)
@@ -41,7 +39,7 @@ class BulkFlows:
         return flows.wiener(problem.rough_posterior, flows.ideal_survey(problem.prior, radius))
 
     def _recovered(self, problem: Problem, radius: float) -> float:
-        whole = 3 * bulk_flow_rms(problem.prior.power, problem.prior.growth_rate, radius) ** 2
+        whole = 3 * self._fit.theory.bulk_flow_rms(radius) ** 2
         return float(np.trace(self._wiener(problem, radius)[1]) / whole)
 
     def of_map(self, radii: Array) -> Variables:
@@ -50,9 +48,7 @@ class BulkFlows:
         posterior = problem.rough_posterior
         if problem is not self._fit.coarse:
             sky = fit_size(posterior, sky_templates(problem.model, problem.survey.direction))
-        relation = inverse_covariance(
-            posterior, calibration_templates(problem.model, problem.catalog)
-        )
+        relation = posterior.solve(calibration_templates(problem.model, problem.catalog))
         weights = np.c_[self._sky.size.value * sky.weights, relation].T.copy()
         shifts = np.array([posterior.field_of(each).bulk_flow(radii) for each in weights])
         systematic = np.einsum("nrp,nrq->rpq", shifts, shifts)
@@ -81,7 +77,7 @@ class BulkFlows:
     def _flow(self, name: str, title: str, dims: tuple[str, ...], weights: Array) -> Variables:
         """The flow of `weights` (..., row, 3), its errors, and what ΛCDM expects in its window."""
         fine, found = self._fit.reference, []
-        rows, noise = fine.data.operator, fine.posterior.noise
+        rows, noise = fine.data.operator, fine.posterior.whitening
         for each in weights.reshape(-1, fine.count, 3):
             signal = flows.covariance_with(fine.prior, rows, rows, each)
             shifts = each.T @ self._errors

@@ -7,23 +7,25 @@ import numpy as np
 import xarray as xr
 from numpy.random import Generator
 
-from pecvel.catalogs.preparation import check_suited, suited_estimator
+from pecvel.catalogs.preparation import distance_kind
 from pecvel.catalogs.rescaling import clear_of_cuts
 from pecvel.catalogs.schema import DIMENSION, column, surveys_of
 from pecvel.core.checks import Array
 from pecvel.core.measured import Measured
 from pecvel.core.units import HUBBLE
-from pecvel.cosmology.power import Spectrum
+from pecvel.cosmology.linear import LinearTheory
 from pecvel.errors import InputError
 from pecvel.fields.scatter.cleaning import LOCAL, Cleaned, Judged, clean
 from pecvel.fields.scatter.model import Given
 from pecvel.fields.scatter.zero_points import USUAL_SIZE, Drift, fit_size
-from pecvel.fields.wiener.models import ESTIMATORS, estimator_depth
+from pecvel.fields.wiener.estimators import ESTIMATORS, usual_estimator
+from pecvel.fields.wiener.models import check_suited, estimator_depth
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.sightlines import DensityField
 from pecvel.fields.wiener.solver import Solution
-from pecvel.reconstruct.held_out import LeaveOneOut
+from pecvel.reconstruct.leave_one_out import LeaveOneOut
 from pecvel.reconstruct.problem import Problem, converge, zero_point_covariance
+from pecvel.reconstruct.settings import MapSettings
 
 FEWEST_OBJECTS = 10
 COARSE_CELL = 16.0
@@ -35,25 +37,13 @@ _SCALE_MISMATCH = 0.03
 
 
 @dataclass(frozen=True)
-class Method:
-    """How to fit; lengths are in Mpc/h. An `estimator` or `drift` of None is left to the data."""
-
-    estimator: str | None
-    given: Given
-    drift: float | None
-    bias: float
-    radius: float
-    cell: float
-    density: DensityField | None = None
-
-
-@dataclass(frozen=True)
-class Fit:
+class MapFit:
     """A converged `problem` on the `cleaned` catalogue, and the size of the zero points' `drift`.
 
     `coarse` has the data of the estimator that suits the catalogue, on coarse meshes.
     """
 
+    theory: LinearTheory
     problem: Problem
     coarse: Problem
     cleaned: Cleaned
@@ -118,71 +108,83 @@ class _Problems:
 
     def __init__(
         self,
-        sane: xr.Dataset,
-        surveys: int,
-        power: Spectrum,
-        rate: float,
-        method: Method,
+        catalog: xr.Dataset,
+        theory: LinearTheory,
+        settings: MapSettings,
+        density: DensityField | None,
         rng: Generator,
     ) -> None:
-        self._theory, self._method, self._rng = (power, rate), method, rng
-        s = column(sane, "redshift_distance")
-        self.drift = Drift(surveys, s.max(), USUAL_SIZE if method.drift is None else method.drift)
-        self.offsets, self._leave_one_out = np.zeros(surveys), LeaveOneOut(sane, rng)
-        self._edge = min(max(_NEAR, 1.01 * np.sort(s)[:_FEWEST_NEAR][-1]), method.radius)
+        self._theory, self._settings, self._density, self._rng = theory, settings, density, rng
+        sane = catalog.isel({DIMENSION: ~catalog["outlier"].values})
+        s, surveys = column(sane, "redshift_distance"), len(surveys_of(catalog)[0])
+        size = USUAL_SIZE if settings.zero_point_drift is None else settings.zero_point_drift
+        self.drift, self.offsets = Drift(surveys, s.max(), size), np.zeros(surveys)
+        self._leave_one_out = LeaveOneOut(sane, rng)
+        self._edge = min(max(_NEAR, 1.01 * np.sort(s)[:_FEWEST_NEAR][-1]), settings.radius)
 
     def __call__(
         self, sample: xr.Dataset, sigma_v: float, estimator: str, radius: float, cell: float
     ) -> Problem:
-        depth = max(
-            estimator_depth(sample, name, sigma_v) for name in (estimator, suited_estimator(sample))
-        )
-        prior, method = Prior(*self._theory, radius, cell, depth), self._method
-        scale = self.offsets, self.drift
-        return Problem(
-            sample, prior, estimator, sigma_v, *scale, self._rng, method.bias, method.density
-        )
+        names = estimator, usual_estimator(distance_kind(sample))
+        depth = max(estimator_depth(sample, name, sigma_v) for name in names)
+        prior = Prior.of(self._theory, radius, cell, depth, self._settings.axes)
+        scale, bias = (self.offsets, self.drift), self._settings.bias or 1.0
+        return Problem(sample, prior, estimator, sigma_v, *scale, self._rng, bias, self._density)
 
     def judge(self, sample: xr.Dataset, sigma_v: float) -> Judged:
-        problem = self(sample, sigma_v, "hybrid", self._edge, self._method.cell)
+        problem = self(sample, sigma_v, "hybrid", self._edge, self._settings.cell)
         judged, self.offsets = self._leave_one_out(problem)
         return judged
 
 
+def _clear_of_cuts(cleaned: Cleaned) -> Cleaned:
+    """At a fixed distance a redshift cut selects on velocity, and nothing here allows for it."""
+    cleaned = cleaned.only(clear_of_cuts(cleaned.catalog))
+    if cleaned.catalog.sizes[DIMENSION] < FEWEST_OBJECTS:
+        raise InputError(
+            "these corrected distances span too thin a shell of redshift, whose edges would "
+            "pass for a flow; widen the cuts, or give the distances before their correction"
+        )
+    return cleaned
+
+
 def fit(
-    catalog: xr.Dataset, power: Spectrum, growth_rate: float, method: Method, rng: Generator
-) -> Fit:
-    """The posterior of the field and the zero points, for a prepared catalogue."""
-    suited = suited_estimator(catalog)
-    estimator = method.estimator or suited
+    catalog: xr.Dataset,
+    theory: LinearTheory,
+    settings: MapSettings,
+    density: DensityField | None,
+    rng: Generator,
+) -> MapFit:
+    """The posterior of the field and the zero points, for a prepared catalogue.
+
+    `density` is n(r) on the map's axes, for an estimator that takes it.
+    """
+    suited = usual_estimator(kind := distance_kind(catalog))
+    estimator = settings.estimator or suited
     check_suited(catalog, estimator)
     sane = catalog.isel({DIMENSION: ~catalog["outlier"].values})
     _check_count(sane.sizes[DIMENSION])
-    if suited != "hybrid":
+    if kind != "unbiased":
         catalog = catalog.assign_attrs(_ends(sane))
-    problems = _Problems(sane, len(surveys_of(catalog)[0]), power, growth_rate, method, rng)
+    problems = _Problems(catalog, theory, settings, density, rng)
     # The noise belongs to the galaxies and not to an estimator, so all share it.
-    flow_variance = (HUBBLE * growth_rate) ** 2 * power.displacement_variance()
-    cleaned = clean(catalog, method.given, flow_variance, problems.judge)
-    if suited == "distance":
-        # At a fixed distance a redshift cut selects on velocity, and nothing here allows for it.
-        cleaned = cleaned.only(clear_of_cuts(cleaned.catalog))
-        if cleaned.catalog.sizes[DIMENSION] < FEWEST_OBJECTS:
-            raise InputError(
-                "these corrected distances span too thin a shell of redshift, whose edges would "
-                "pass for a flow; widen the cuts, or give the distances before their correction"
-            )
+    given = Given(settings.sigma_v, settings.error_scale, settings.outlier_share)
+    flow_variance = Prior.of(theory, settings.radius, COARSE_CELL).velocity_variance()
+    cleaned = clean(catalog, given, flow_variance, problems.judge)
+    if kind == "corrected":
+        cleaned = _clear_of_cuts(cleaned)
     _check_count(cleaned.catalog.sizes[DIMENSION])
     data = cleaned.catalog, cleaned.noise.sigma_v.value, estimator
-    coarse = problems(*data, method.radius, max(method.cell, COARSE_CELL))
+    coarse = problems(*data, settings.radius, max(settings.cell, COARSE_CELL))
     coarse, size = replace(coarse, estimator=suited), Measured(problems.drift.size, np.nan)
-    if method.drift is None:
+    if settings.zero_point_drift is None:
         size = fit_size((steady := coarse.steady()).rough_posterior, steady.drift_templates).size
         problems.drift = replace(problems.drift, size=size.value)
     coarse = first = converge(replace(coarse, drift=problems.drift))
-    if estimator not in (suited, "redshift"):
+    if estimator != suited and ESTIMATORS[estimator].reads != "s":
         first = converge(replace(coarse, estimator=estimator))
     if ESTIMATORS[estimator].needs_selection and catalog.attrs["relation"] == "inverse":
         _check_selection(first.steady(), coarse.steady())
     problems.offsets = first.posterior.mean.nuisances["zero_point"]
-    return Fit(converge(problems(*data, method.radius, method.cell)), coarse, cleaned, size)
+    problem = converge(problems(*data, settings.radius, settings.cell))
+    return MapFit(theory, problem, coarse, cleaned, size)

@@ -8,11 +8,10 @@ import numpy as np
 
 from pecvel.core.checks import Array
 from pecvel.cosmology.frames import even_directions
-from pecvel.fields.wiener.covariance import inverse_covariance
+from pecvel.fields.wiener.noise import Noise, Nuisance, Whitening
 from pecvel.fields.wiener.operators import Mixed, Operator, Sightlines
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.solver import Posterior
-from pecvel.fields.wiener.whitening import Nuisance, Whitening
 
 _DIRECTIONS, _SHELLS = 600, 48
 
@@ -22,7 +21,7 @@ def maximum_likelihood(uniform: Array, variance: Array, **nuisances: Nuisance) -
 
     They are NaN if the rows do not span all three axes.
     """
-    noise = Whitening(variance, nuisances)
+    noise = Whitening(Noise(variance), nuisances)
     weighted = noise.adjoint(noise.apply(uniform))
     if np.linalg.cond(fisher := uniform.T @ weighted) > 1e10:
         return np.full_like(uniform, np.nan)
@@ -59,7 +58,7 @@ def covariance_with(prior: Prior, rows: Operator, source: Operator, weights: Arr
 def wiener(posterior: Posterior, ideal: Operator) -> tuple[Array, Array]:
     """The weights of the Wiener estimate of an `ideal` flow, and that estimate's covariance."""
     cross = covariance_with(posterior.prior, posterior.data.operator, ideal, np.eye(3))
-    weights = inverse_covariance(posterior, cross)
+    weights = posterior.solve(cross)
     return weights, (cross.T @ weights + weights.T @ cross) / 2
 
 
@@ -69,6 +68,6 @@ def minimum_variance(posterior: Posterior, uniform: Array, filters: list[Array])
     They are G⁻¹(Q + uniform·λ): G is the data's covariance, Q their covariance with the ideal
     flow, and λ the Lagrange multipliers that keep a uniform flow.
     """
-    constant = inverse_covariance(posterior, uniform)
+    constant = posterior.solve(uniform)
     keeping = constant @ np.linalg.inv(uniform.T @ constant)
     return [weights + keeping @ (np.eye(3) - uniform.T @ weights) for weights in filters]

@@ -5,13 +5,15 @@ import xarray as xr
 from pecvel.catalogs.preparation import prepare
 from pecvel.core.stamping import stamped
 from pecvel.core.streams import stream
-from pecvel.cosmology.power import Spectrum
+from pecvel.cosmology.frames import axes_rotation
+from pecvel.cosmology.linear import LinearTheory
 from pecvel.errors import InputError
 from pecvel.fields.gravity.grid import Gravity
-from pecvel.fields.scatter.model import Given
-from pecvel.reconstruct import result, statistics
+from pecvel.fields.wiener.estimators import having
+from pecvel.reconstruct import result
 from pecvel.reconstruct.bulk import BulkFlows
-from pecvel.reconstruct.fit import Method, fit
+from pecvel.reconstruct.cross_validation import cross_validation
+from pecvel.reconstruct.fit import fit
 from pecvel.reconstruct.settings import MapSettings
 from pecvel.reconstruct.verdict import map_verdict
 
@@ -40,28 +42,20 @@ def make_map(
     seed: int,
 ) -> xr.Dataset:
     """The map; docs/reconstruct.md lists its variables."""
-
-    if grid is not None and settings.estimator != "modified":
-        raise InputError("a density grid is the n(r) of --estimator modified alone")
-    s, omega_m = settings, float(power.attrs["omega_m"])
-    catalog = prepare(table.load(), omega_m, s.cz_min, s.cz_max, s.relation)
-    density = None if grid is None else Gravity(grid).on_axes(result.rotation(s.axes))
-    given, theory = (
-        Given(s.sigma_v, s.error_scale, s.outlier_share),
-        (Spectrum.of(power), float(power["growth_rate"])),
-    )
-    method = Method(
-        s.estimator, given, s.zero_point_drift, s.bias or 1.0, s.radius, s.cell, density
-    )
-    found = fit(result.turned(catalog, s.axes), *theory, method, stream(seed, "fit"))
-    variables = statistics.calibration(found) | result.field_variables(
-        found, s.axes, s.smoothing, s.realizations, stream(seed, "realisations")
+    s, theory, takers = settings, LinearTheory.of(power), having("takes_density")
+    if grid is not None and s.estimator not in takers:
+        raise InputError(f"a density grid is the n(r) of --estimator {' or '.join(takers)} alone")
+    catalog = prepare(table.load(), theory.omega_m, s.cz_min, s.cz_max, s.relation)
+    density = None if grid is None else Gravity(grid).on_axes(axes_rotation(s.axes))
+    found = fit(catalog, theory, s, density, stream(seed, "fit"))
+    variables = result.calibration_variables(found) | result.field_variables(
+        found, s.smoothing, s.realizations, stream(seed, "realisations")
     )
     flows = BulkFlows(found)
     variables |= flows.of_map(variables["radius"].values)
     variables |= flows.of_catalog(sorted(set(s.mv_radii)) if s.realizations else [])
     if folds := _USUAL_FOLDS * bool(s.realizations) if s.folds is None else s.folds:
-        variables |= statistics.cross_validation(found, folds, stream(seed, "folds"))
+        variables |= cross_validation(found, folds, stream(seed, "folds"))
     made = result.with_objects(variables, catalog, found.cleaned).assign_attrs(
         {key: catalog.attrs[key] for key in _KEPT if key in catalog.attrs},
         estimator=found.problem.estimator,

@@ -12,12 +12,12 @@ from pecvel.core.checks import Array
 from pecvel.errors import InputError
 from pecvel.fields.scatter.model import membership
 from pecvel.fields.scatter.zero_points import ROUGH, ZERO_POINT_WIDTH, Drift
-from pecvel.fields.wiener.covariance import inverse_covariance
-from pecvel.fields.wiener.model import Model
+from pecvel.fields.wiener.data import Data, DataModel
 from pecvel.fields.wiener.models import data_model
+from pecvel.fields.wiener.noise import Nuisance
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.sightlines import DensityField
-from pecvel.fields.wiener.solver import Data, Nuisance, Posterior, Solution
+from pecvel.fields.wiener.solver import Posterior, Solution
 from pecvel.fields.wiener.survey import Survey
 
 CONVERGED = 0.003
@@ -58,7 +58,7 @@ class Problem:
         return Survey(catalog, self.prior, self.sigma_v, self.bias, density=self.density)
 
     @cached_property
-    def model(self) -> Model:
+    def model(self) -> DataModel:
         """The data of `survey`, in which no zero point is free."""
         return data_model(self.estimator, self.survey, self.rng)
 
@@ -121,6 +121,6 @@ def converge(problem: Problem) -> Problem:
 def zero_point_covariance(problem: Problem) -> Array:
     """The posterior covariance of the offsets, from the noise, the drift and the unknown flow."""
     fixed, templates = Posterior(problem.prior, problem.drifting), problem.templates.toarray()
-    fisher = templates.T @ inverse_covariance(fixed, templates)
+    fisher = templates.T @ fixed.solve(templates)
     precision = (fisher + fisher.T) / 2 + np.eye(len(fisher)) / ZERO_POINT_WIDTH**2
     return np.linalg.inv(precision).astype(float)

@@ -3,17 +3,14 @@
 import numpy as np
 import xarray as xr
 
-from pecvel.catalogs.schema import DIMENSION, LABELS, directions, variable
-from pecvel.core.checks import Array
+from pecvel.catalogs.schema import DIMENSION, LABELS, variable
 from pecvel.core.progress import track
 from pecvel.core.storage import described, labels
-from pecvel.cosmology.correlations import bulk_flow_rms, monopole_rms, smoothed_velocity_rms
-from pecvel.cosmology.frames import sky_angles, supergalactic_rotation
 from pecvel.fields.scatter.cleaning import Cleaned
-from pecvel.fields.scatter.variables import Variables
+from pecvel.fields.scatter.variables import Variables, catalog_variables, hubble_variables
 from pecvel.mesh.dataset import AXES
 from pecvel.reconstruct.bulk import MATRIX
-from pecvel.reconstruct.fit import Fit
+from pecvel.reconstruct.fit import MapFit
 from pecvel.reconstruct.views import PLANES, Views
 
 _SLICE = ("plane", "across", "up")
@@ -31,19 +28,19 @@ _VIEWS = {
 _COPIED = ("glon", "glat", "cz_cmb", "mu", "mu_err", "redshift_distance", "sigma_ln", *LABELS)
 
 
-def rotation(axes: str) -> Array:
-    """The matrix that puts a Galactic vector on "galactic" or "supergalactic" `axes`."""
-    return supergalactic_rotation() if axes == "supergalactic" else np.eye(3)
-
-
-def turned(catalog: xr.Dataset, axes: str) -> xr.Dataset:
-    """The catalogue with angles on `axes`, so that the filter's meshes lie along those."""
-    lon, lat = sky_angles(directions(catalog) @ rotation(axes).T)
-    return catalog.assign(glon=variable("glon", lon), glat=variable("glat", lat))
+def calibration_variables(fit: MapFit) -> Variables:
+    """H0 overall and by survey, the noise, the size of the drift, and χ²."""
+    problem, data = fit.problem, fit.problem.data
+    rows = np.sum(problem.survey.weight) + len(data.values) - problem.count
+    chi2 = float(data.values @ (fit.mean.residual / data.variance) / rows)
+    hubble = hubble_variables(
+        fit.mean.nuisances["zero_point"], fit.offset_covariance, problem.catalog
+    )
+    return hubble | catalog_variables(fit.cleaned, fit.drift, chi2)
 
 
 def _errors(
-    fit: Fit, views: Views, mean: dict[str, np.ndarray], count: int, rng: np.random.Generator
+    fit: MapFit, views: Views, mean: dict[str, np.ndarray], count: int, rng: np.random.Generator
 ) -> Variables:
     """The scatter of `count` constrained realisations about the mean, which is known exactly."""
     variance = {name: np.zeros_like(values) for name, values in mean.items()}
@@ -87,15 +84,15 @@ def _coordinates(views: Views, axes: str) -> Variables:
 
 
 def field_variables(
-    fit: Fit, axes: str, smoothing: float, realizations: int, rng: np.random.Generator
+    fit: MapFit, smoothing: float, realizations: int, rng: np.random.Generator
 ) -> Variables:
     """The map, its bulk flow and each fitted object, with errors if there are `realizations`."""
-    views = Views(fit, smoothing, supergalactic_rotation() @ rotation(axes).T)
-    mean, prior, reference = views(fit.mean), fit.problem.prior, fit.reference
+    views = Views(fit, smoothing)
+    mean, theory, reference = views(fit.mean), fit.theory, fit.reference
     found = {name: described(d, mean[name], *rest) for name, (d, *rest) in _VIEWS.items()}
-    expected = bulk_flow_rms(prior.power, prior.growth_rate, views.radii)
-    outflow = monopole_rms(prior.power, prior.growth_rate, views.radii)
-    rms = smoothed_velocity_rms(prior.power, prior.growth_rate, smoothing)
+    expected = theory.bulk_flow_rms(views.radii)
+    outflow = theory.monopole_rms(views.radii)
+    rms = theory.smoothed_velocity_rms(smoothing)
     distance = views.distance(mean["posterior_velocity"])
     residual = reference.residual(fit.mean)
     observed = mean["flow_velocity"] + residual / reference.survey.response
@@ -114,7 +111,7 @@ def field_variables(
     }
     if realizations:
         found |= _errors(fit, views, mean, realizations, rng)
-    return found | _coordinates(views, axes)
+    return found | _coordinates(views, fit.mean.field.axes)
 
 
 def with_objects(variables: Variables, catalog: xr.Dataset, cleaned: Cleaned) -> xr.Dataset:

@@ -1,19 +1,20 @@
 """The settings of a map."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
 from pecvel.fields.scatter.settings import DistanceSettings
+from pecvel.fields.wiener.estimators import having
 
-Estimator = Literal["hybrid", "redshift", "distance", "mean-distance", "modified", "coupled"]
+EstimatorName: TypeAlias = Literal[having("offered")]  # type: ignore[valid-type]
 Axes = Literal["supergalactic", "galactic"]
 
 
 class MapSettings(DistanceSettings):
     """A reconstruction."""
 
-    estimator: Estimator | None = None
+    estimator: EstimatorName | None = None
     """What is taken as an object's velocity, and where it is put; null suits the relation."""
     cz_min: float | None = None
     """Lowest CMB-frame redshift [km/s]."""
@@ -54,6 +55,8 @@ class MapSettings(DistanceSettings):
 
     @model_validator(mode="after")
     def _uses_its_bias(self) -> Self:
-        if self.bias is not None and self.estimator != "coupled":
-            raise ValueError("bias is used by the estimator coupled alone; leave it out")
+        if self.bias is not None and self.estimator not in (takers := having("takes_bias")):
+            raise ValueError(
+                f"bias is used by the estimator {' or '.join(takers)} alone; leave it out"
+            )
         return self

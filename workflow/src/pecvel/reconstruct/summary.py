@@ -5,8 +5,7 @@ import xarray as xr
 
 from pecvel.catalogs.dropped import dropped_rows
 from pecvel.cosmology.frames import sky_angles, supergalactic_rotation
-from pecvel.fields.scatter.measurable import RECOVERED
-from pecvel.fields.scatter.verdict import printable, speed_text, verdict_lines
+from pecvel.fields.scatter.verdict import RECOVERED, printable, speed_text, verdict_lines
 
 _RADII = (25, 50, 100, 150)
 _UNKNOWN_SCALE = 0.2

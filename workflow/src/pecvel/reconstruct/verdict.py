@@ -3,8 +3,13 @@
 import numpy as np
 import xarray as xr
 
-from pecvel.fields.scatter.measurable import RECOVERED
-from pecvel.fields.scatter.verdict import Finding, distance_findings, flow_finding, verdict
+from pecvel.fields.scatter.verdict import (
+    RECOVERED,
+    Finding,
+    distance_findings,
+    flow_finding,
+    verdict,
+)
 
 _MONOPOLE_SIGMAS = 4.0
 """A map has several independent shells, so one of them may stray further than that."""

@@ -8,7 +8,7 @@ from pecvel.core.checks import Array
 from pecvel.core.units import LIGHT
 from pecvel.cosmology.distances import comoving_distance
 from pecvel.fields.wiener.solver import Solution
-from pecvel.reconstruct.fit import Fit
+from pecvel.reconstruct.fit import MapFit
 
 PLANES = {"SGZ": (0, 1), "SGX": (1, 2), "SGY": (0, 2)}
 """The supergalactic axes across and up each slice, by the axis that is zero on it."""
@@ -18,12 +18,11 @@ _DRIFT_STEPS = 61
 class Views:
     """Readings of any solution of `fit`, each linear in it.
 
-    `to_supergalactic` turns the axes of the fit into supergalactic ones, and `smoothing` [Mpc/h]
-    applies to the map and the slices.
+    `smoothing` [Mpc/h] applies to the map and the slices.
     """
 
-    def __init__(self, fit: Fit, smoothing: float, to_supergalactic: Array) -> None:
-        self._fit, self._smoothing, self._rotation = fit, smoothing, to_supergalactic
+    def __init__(self, fit: MapFit, smoothing: float) -> None:
+        self._fit, self._smoothing = fit, smoothing
         finest = fit.problem.prior.levels[0]
         cells = int(finest.far / finest.grid.spacing)
         self.x = finest.grid.spacing * np.arange(-cells, cells + 1.0)
@@ -31,7 +30,7 @@ class Views:
         across, up = np.meshgrid(self.x, self.x, indexing="ij")
         self._inside = np.hypot(across, up) < 0.999 * finest.far
         flat = np.c_[across[self._inside], up[self._inside]]
-        self._points = np.concatenate([flat @ to_supergalactic[list(p)] for p in PLANES.values()])
+        self._points = np.concatenate([flat @ np.eye(3)[list(p)] for p in PLANES.values()])
         reference = fit.reference
         self._response = reference.survey.response
         variance = reference.data.variance
@@ -57,8 +56,8 @@ class Views:
         return {
             "velocity": velocity,
             "density": density,
-            "slice_velocity": self._on_slices(self._rotation @ smooth.velocity(self._points).T),
-            "slice_density": self._on_slices(smooth.density(self._points)),
+            "slice_velocity": self._on_slices(smooth.velocity(self._points, "supergalactic").T),
+            "slice_density": self._on_slices(smooth.density(self._points, "supergalactic")),
             "bulk_flow": bulk_flow,
             "monopole": monopole,
             "drift": (self._drift_shapes @ solution.nuisances["drift"]).reshape(-1, _DRIFT_STEPS),

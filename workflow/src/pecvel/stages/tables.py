@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from pecvel.core.settings import Model
+from pecvel.core.units import USUAL_SIGMA_V
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ class Settings(Model):
     """Galaxies in each sample of Table 1, before the magnitude limit."""
     galaxies: int = Field(default=600_000, ge=1000, le=5_000_000)
     """Galaxies in the toy catalogue of Table 2."""
-    sigma_v: float = Field(default=250.0, gt=0, le=5000)
+    sigma_v: float = Field(default=USUAL_SIGMA_V, gt=0, le=5000)
     """Velocity dispersion of Table 2's last column, and of its hybrid placement [km/s]."""
 
 

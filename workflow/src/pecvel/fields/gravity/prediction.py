@@ -3,7 +3,7 @@
 import xarray as xr
 
 from pecvel.core.stamping import stamped
-from pecvel.cosmology.power import Spectrum
+from pecvel.cosmology.linear import LinearTheory
 from pecvel.fields.gravity.healpix import read_depth, read_mask
 from pecvel.fields.gravity.reconstruction import gravity_of
 from pecvel.fields.gravity.settings import GravitySettings
@@ -23,9 +23,7 @@ def make_gravity(
     `survey_mask` and `survey_depth` name HEALPix maps of the completeness and the magnitude limit.
     """
 
-    spectrum = Spectrum.of(power)
-    rate, omega_m = float(power["growth_rate"]), float(power.attrs["omega_m"])
     mask = read_mask(survey_mask) if survey_mask else None
     depth = read_depth(survey_depth) if survey_depth else None
     options = settings.model_dump()
-    return gravity_of(survey.load(), spectrum, rate, omega_m, mask=mask, depth=depth, **options)
+    return gravity_of(survey.load(), LinearTheory.of(power), mask=mask, depth=depth, **options)

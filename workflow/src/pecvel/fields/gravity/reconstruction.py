@@ -8,16 +8,18 @@ import xarray as xr
 from pecvel.core.checks import Array
 from pecvel.core.storage import described
 from pecvel.core.units import HUBBLE
-from pecvel.cosmology.power import Spectrum
+from pecvel.cosmology.linear import LinearTheory
 from pecvel.fields.gravity.clustering import Clustering, measure_clustering
 from pecvel.fields.gravity.counts import Counts, count_survey, coverage_verdict
 from pecvel.fields.gravity.footprint import coverage_variables
 from pecvel.fields.gravity.grid import gravity_dataset
 from pecvel.fields.gravity.healpix import SkyMap
+from pecvel.fields.wiener.data import Data
 from pecvel.fields.wiener.field import Field
+from pecvel.fields.wiener.noise import Noise, Nuisance
 from pecvel.fields.wiener.operators import Sightlines
 from pecvel.fields.wiener.prior import Prior
-from pecvel.fields.wiener.solver import Data, Nuisance, Posterior
+from pecvel.fields.wiener.solver import Posterior
 
 NONLINEAR_POWER = 300.0
 """White power [(Mpc/h)³] of the matter that drives no linear flow: the halo model's one-halo
@@ -55,15 +57,13 @@ def redshift_space_data(
         start=2 * np.arange(len(r) + 1),
     )
     variance = 1 / expected + b**2 * NONLINEAR_POWER / view.volume[seen]
-    data = Data(operator, counts.number[seen] / expected - 1, variance)
+    data = Data(operator, counts.number[seen] / expected - 1, Noise(variance))
     return data.marginalising(trend=radial_trend(r))
 
 
 def gravity_of(
     survey: xr.Dataset,
-    power: Spectrum,
-    growth_rate: float,
-    omega_m: float,
+    theory: LinearTheory,
     *,
     radius: float,
     cell: float,
@@ -77,13 +77,13 @@ def gravity_of(
     `dispersion` [km/s] is the random motion that is left after groups are collapsed. `mask` and
     `depth` are maps of the completeness and the magnitude limit.
     """
-    counts = count_survey(survey, omega_m, radius, cell, mag_limit, mask, depth)
+    counts = count_survey(survey, theory.omega_m, radius, cell, mag_limit, mask, depth)
     radius, smear = float(counts.cells.edges[-1]), dispersion / HUBBLE
     x = cell * np.arange(-np.ceil(radius / cell), np.ceil(radius / cell) + 1)
-    prior = Prior(power, growth_rate, x[-1] + 1e-3, cell, depth=1.1 * radius)
+    prior = Prior.of(theory, x[-1] + 1e-3, cell, depth=1.1 * radius)
 
     def solve(sample: Counts) -> tuple[Clustering, Field]:
-        found = measure_clustering(sample, power, growth_rate, smear)
+        found = measure_clustering(sample, theory.power, theory.growth_rate, smear)
         data = redshift_space_data(sample, prior, found, smear)
         return found, Posterior(prior, data, _TOLERANCE).mean.field
 

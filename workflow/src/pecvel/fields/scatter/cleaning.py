@@ -8,15 +8,15 @@ import xarray as xr
 from scipy.sparse import diags_array
 from scipy.special import exprel
 
-from pecvel.catalogs.preparation import aligned_distance, suited_estimator
+from pecvel.catalogs.preparation import aligned_distance, distance_kind
 from pecvel.catalogs.rescaling import rescaled
 from pecvel.catalogs.schema import DIMENSION, column, surveys_of, variable
 from pecvel.core.checks import Array
 from pecvel.cosmology.distances import velocity_response
 from pecvel.errors import unconverged
-from pecvel.fields.scatter.model import LEFT_OUT, Given, Noise, Scatter, fit_noise, membership
+from pecvel.fields.scatter.model import LEFT_OUT, ErrorModel, Given, Scatter, fit_noise, membership
 from pecvel.fields.scatter.zero_points import ZERO_POINT_WIDTH
-from pecvel.fields.wiener.model import Model
+from pecvel.fields.wiener.data import DataModel
 from pecvel.fields.wiener.survey import Survey
 
 LOCAL = 10.0
@@ -37,8 +37,8 @@ class Cleaned(NamedTuple):
     catalog: xr.Dataset
     kept: np.ndarray
     inlier_probability: Array
-    noise: Noise
-    local: Noise | None
+    noise: ErrorModel
+    local: ErrorModel | None
     surveys: list[str]
 
     @property
@@ -57,7 +57,7 @@ class Judged(NamedTuple):
     """What a prediction leaves of the data of `model`, and that prediction's `variance`."""
 
     survey: Survey
-    model: Model
+    model: DataModel
     residual: Array
     variance: Array | float = 0.0
 
@@ -65,9 +65,9 @@ class Judged(NamedTuple):
 class _State(NamedTuple):
     """The noise, each object's chance of being normal, and the neighbours' own noise, if any."""
 
-    noise: Noise
+    noise: ErrorModel
     inlier: Array
-    local: Noise | None
+    local: ErrorModel | None
 
     def applied(self, catalog: xr.Dataset, neighbour: np.ndarray) -> xr.Dataset:
         scale = self.noise.error_scale[0][catalog["survey_index"].values]
@@ -82,7 +82,7 @@ class _State(NamedTuple):
         )
 
 
-def _scatter(judged: Judged, noise: Noise) -> Scatter:
+def _scatter(judged: Judged, noise: ErrorModel) -> Scatter:
     survey, model, residual, unknown = judged
     index = survey.catalog["survey_index"].values
     stated = np.sqrt(model.distance_variance) / noise.error_scale[0][index]
@@ -107,7 +107,7 @@ def _per_log(s: Array, scale: Array) -> Array:
     return -s * exprel(np.log(scale / s))
 
 
-def _refitted(scatter: Scatter, noise: Noise, given: Given, neighbour: np.ndarray) -> _State:
+def _refitted(scatter: Scatter, noise: ErrorModel, given: Given, neighbour: np.ndarray) -> _State:
     """Zero points are free once more, since outliers may have moved them."""
     member = membership(scatter.survey, len(noise.error_scale[0]))
     terms = diags_array(ZERO_POINT_WIDTH * scatter.per_log) @ member
@@ -119,7 +119,7 @@ def _refitted(scatter: Scatter, noise: Noise, given: Given, neighbour: np.ndarra
         near = near._replace(
             error=near.error * noise.error_scale[0][near.survey], survey=0 * near.survey
         )
-        local = fit_noise(near, Noise.usual(), Given(None, 1, noise.outlier_share.value))[0]
+        local = fit_noise(near, ErrorModel.usual(), Given(None, 1, noise.outlier_share.value))[0]
         inlier[neighbour] = local.inlier_probability(near)
     return _State(noise, inlier, local)
 
@@ -145,9 +145,9 @@ def clean(
     names, index = surveys_of(catalog)
     catalog, sane = catalog.assign(survey_index=(DIMENSION, index)), ~catalog["outlier"].values
     # At a fixed measured distance, clustering would pass for less scatter.
-    fair = catalog if suited_estimator(catalog) == "hybrid" else rescaled(catalog)
+    fair = catalog if distance_kind(catalog) == "unbiased" else rescaled(catalog)
     scatter, neighbour = _about_hubble_flow(fair, flow_variance), _neighbours(fair, given)
-    state = _refitted(scatter, Noise.usual(len(names)), given, neighbour)
+    state = _refitted(scatter, ErrorModel.usual(len(names)), given, neighbour)
     earlier = []
     for _ in range(_MOST_ROUNDS):
         sample, before = state.applied(fair, neighbour).isel({DIMENSION: sane}), state.noise

@@ -16,17 +16,18 @@ from scipy.special import expit, logit, ndtr
 
 from pecvel.core.checks import Array, Index
 from pecvel.core.measured import Measured
-from pecvel.core.optimum import climb
+from pecvel.core.optimum import most_probable
+from pecvel.core.units import USUAL_SIGMA_V
 
-USUAL_SPEED = 250.0
-"""[km/s]"""
 LEFT_OUT = 0.1
 """An object that is less likely than this to be normal is called an outlier."""
 
 # Normal priors on the parameters that all surveys share. They decide only what the data cannot.
-_CENTRES = np.array([0, np.log(USUAL_SPEED), logit(0.01), 0.7, np.log(0.4)])
+_CENTRES = np.array([0, np.log(USUAL_SIGMA_V), logit(0.01), 0.7, np.log(0.4)])
 _WIDTHS = np.array([2, 0.7, 1.5, 0.5, 0.7])
 _SHARED, _SIDES = len(_CENTRES), np.array([[1], [-1]])
+_SPEED, _ODDS = -4, -3
+"""The places of ln σ_v and of the outliers' log odds."""
 _SCALE_WIDTH = 0.5
 """The same of ln of each survey's factor, about 0."""
 _APART = 3.0
@@ -67,7 +68,7 @@ class _Terms(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Noise:
+class ErrorModel:
     """The model, as one vector of `parameters` of order one, and their `errors` if fitted.
 
     The vector has ln of each survey's factor; the log odds that an outlier is too far; ln σ_v; the
@@ -79,10 +80,12 @@ class Noise:
     errors: Array
 
     @classmethod
-    def usual(cls, surveys: int = 1) -> "Noise":
-        """The priors' centres and widths."""
+    def usual(cls, surveys: int = 1, sigma_v: float = USUAL_SIGMA_V) -> "ErrorModel":
+        """The priors' centres and widths, for velocities of about `sigma_v` [km/s]."""
         widths = np.r_[np.full(surveys, _SCALE_WIDTH), _WIDTHS]
-        return cls(np.r_[np.zeros(surveys), _CENTRES], widths)
+        centres = np.r_[np.zeros(surveys), _CENTRES]
+        centres[_SPEED] = np.log(sigma_v)
+        return cls(centres, widths)
 
     @property
     def error_scale(self) -> tuple[Array, Array]:
@@ -93,24 +96,24 @@ class Noise:
     @property
     def sigma_v(self) -> Measured:
         """[km/s]"""
-        speed = float(np.exp(self.parameters[-4]))
-        return Measured(speed, speed * self.errors[-4])
+        speed = float(np.exp(self.parameters[_SPEED]))
+        return Measured(speed, speed * self.errors[_SPEED])
 
     @property
     def outlier_share(self) -> Measured:
         """The share of the objects that are outliers."""
-        share = float(expit(self.parameters[-3]))
-        return Measured(share, share * (1 - share) * self.errors[-3])
+        share = float(expit(self.parameters[_ODDS]))
+        return Measured(share, share * (1 - share) * self.errors[_ODDS])
 
     @property
     def measures_sigma_v(self) -> bool:
         """Whether the data, and not the prior, gave most of what is known of σ_v."""
-        return bool(self.errors[-4] < _WIDTHS[-4] / np.sqrt(2))
+        return bool(self.errors[_SPEED] < _WIDTHS[_SPEED] / np.sqrt(2))
 
-    def is_near(self, other: "Noise") -> bool:
+    def is_near(self, other: "ErrorModel") -> bool:
         """Whether the factors and σ_v are within half an error, or 1%, of the `other`'s."""
         moved = abs(self.parameters - other.parameters) > np.maximum(self.errors / 2, 0.01)
-        return not (moved[:-_SHARED].any() or moved[-4])
+        return not (moved[:-_SHARED].any() or moved[_SPEED])
 
     def _parts(self, scatter: Scatter) -> tuple[Array, Array]:
         distance = self.error_scale[0][scatter.survey] * scatter.error
@@ -184,7 +187,7 @@ class Given(NamedTuple):
     outlier_share: float | None = None
 
     def parameters(self, surveys: int) -> Array:
-        """As `Noise` holds them; NaN where free."""
+        """As `ErrorModel` holds them; NaN where free."""
         speed, scale, share = np.array(self, float)
         odds = logit(np.maximum(share, 1e-300))
         return np.r_[np.full(surveys, np.log(scale)), np.nan, np.log(speed), odds, np.nan, np.nan]
@@ -195,44 +198,50 @@ def membership(survey: Index, surveys: int) -> sparse.csr_array:
     return sparse.eye_array(surveys, format="csr")[survey]
 
 
+class _Likelihood:
+    """Of an `ErrorModel`'s parameters, followed by the amplitudes of the columns of `design`."""
+
+    def __init__(self, scatter: Scatter, surveys: int, design: sparse.csr_array) -> None:
+        self._scatter, self._design = scatter, design
+        self._member, self._count = membership(scatter.survey, surveys), surveys + _SHARED
+
+    def _scored(self, parameters: Array) -> tuple[float, Array]:
+        own, amplitudes = np.split(parameters, [self._count])
+        left = self._scatter._replace(residual=self._scatter.residual - self._design @ amplitudes)
+        return ErrorModel(own, np.nan * own).scores(left)
+
+    def slope(self, parameters: Array) -> tuple[float, Array]:
+        total, (own, *shared, by_mean) = self._scored(parameters)
+        return total, np.r_[own @ self._member, np.sum(shared, axis=1), by_mean @ self._design]
+
+    def information(self, parameters: Array) -> Array:
+        scores = self._scored(parameters)[1].T
+        parts = self._member * scores[:, :1], scores[:, 1:-1], self._design * scores[:, -1:]
+        return ((each := sparse.hstack(parts)).T @ each).toarray()
+
+
 def fit_noise(
-    scatter: Scatter, start: Noise, given: Given, terms: ArrayLike | None = None
-) -> tuple[Noise, Array]:
+    scatter: Scatter, start: ErrorModel, given: Given, terms: ArrayLike | None = None
+) -> tuple[ErrorModel, Array]:
     """The most probable noise of independent objects, and the amplitudes of any `terms`.
 
     `terms` (object, term), dense or sparse, are fitted to the residuals under unit normal priors.
     """
     count, surveys = len(scatter.residual), len(start.parameters) - _SHARED
     design = sparse.csr_array((count, 0) if terms is None else terms)
-    member = membership(scatter.survey, surveys)
-    usual, extra = Noise.usual(surveys), np.zeros(design.shape[1])
-    centre, width = np.r_[usual.parameters, extra], np.r_[usual.errors, extra + 1]
-    fixed = np.r_[given.parameters(surveys), extra + np.nan]
+    usual, fixed, extra = (
+        ErrorModel.usual(surveys),
+        given.parameters(surveys),
+        np.zeros(design.shape[1]),
+    )
     free = np.isnan(fixed)
-
-    def unpacked(values: Array) -> tuple[Array, Array]:
-        whole = fixed.copy()
-        whole[free] = values
-        return whole[: surveys + _SHARED], whole[surveys + _SHARED :]
-
-    def scored(values: Array) -> tuple[float, Array]:
-        own, amplitudes = unpacked(values)
-        left = scatter._replace(residual=scatter.residual - design @ amplitudes)
-        return Noise(own, usual.errors).scores(left)
-
-    def posterior(values: Array) -> tuple[float, Array]:
-        (total, scores), pull = scored(values), (values - centre[free]) / width[free]
-        slope = np.r_[scores[0] @ member, scores[1:-1].sum(axis=1), scores[-1] @ design]
-        return total - pull @ pull / 2, slope[free] - pull / width[free]
-
-    def information(values: Array) -> Array:
-        scores = scored(values)[1]
-        each = sparse.hstack([member * scores[:1].T, scores[1:-1].T, design * scores[-1:].T])
-        return ((each.T @ each).toarray() + np.diag(width**-2))[free][:, free]
-
-    first = np.r_[start.parameters, extra][free]
-    best, covariance = climb(posterior, information, first, "the distance errors")
-    errors = np.full(len(fixed), np.nan)
-    errors[free] = np.sqrt(np.diag(covariance))
-    own, amplitudes = unpacked(best)
-    return Noise(own, errors[: surveys + _SHARED]), amplitudes
+    best, covariance = most_probable(
+        _Likelihood(scatter, surveys, design),
+        np.r_[start.parameters, extra],
+        np.r_[np.where(free, usual.parameters, fixed), extra],
+        np.r_[usual.errors * free, extra + 1],
+        "the distance errors",
+    )
+    own, amplitudes = np.split(best, [len(free)])
+    errors = np.sqrt(np.diag(covariance)[: len(free)])
+    return ErrorModel(own, np.where(free, errors, np.nan)), amplitudes

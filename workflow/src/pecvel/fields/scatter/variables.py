@@ -1,21 +1,52 @@
-"""The stored variables that a map and a growth fit both have."""
+"""The stored variables that say how well a model describes its catalogue, and what it gives."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import xarray as xr
+from scipy.spatial import KDTree
 from scipy.special import chdtrc
 
 from pecvel.catalogs.schema import directions
 from pecvel.core.checks import Array
 from pecvel.core.measured import Measured, with_error
-from pecvel.core.storage import described
+from pecvel.core.storage import described, labels
+from pecvel.core.units import HUBBLE
+from pecvel.cosmology.frames import even_directions
 from pecvel.fields.scatter.cleaning import Cleaned
-from pecvel.fields.scatter.noise_variables import noise_variables, sky_coverage
-from pecvel.fields.scatter.scale import hubble_scale
+from pecvel.fields.scatter.model import ErrorModel
 
 Variables = dict[str, xr.Variable]
 
+_PER_PATCH, _PATCHES = 5, (12, 200)
 _DISAGREE = 0.003
 """A chance so small that zero points are taken to differ."""
+
+
+def noise_variables(noise: ErrorModel, surveys: Sequence[str]) -> Variables:
+    """`error_scale`, `sample_error_scale(sample)` and `outlier_share`; a NaN error means given."""
+    scale, error = noise.error_scale
+    weight = np.nan_to_num((scale / error) ** 2, nan=1.0)
+    overall = np.exp(np.average(np.log(scale), weights=weight))
+    pair = overall, overall * np.sum((scale / error) ** 2) ** -0.5
+    return {
+        "sample": labels("sample", surveys, "survey with a zero point of its own"),
+        **with_error("error_scale", (), pair, "1", "fitted over stated distance errors"),
+        **with_error(
+            "sample_error_scale", ["sample"], np.c_[scale, error], "1", "the same, by survey"
+        ),
+        **with_error("outlier_share", (), noise.outlier_share, "1", "share of outliers"),
+    }
+
+
+def sky_coverage(direction: Array) -> Variables:
+    """`sky_fraction`: the share of equal patches of sky that hold any of these unit vectors.
+
+    The patches are so large that an even survey leaves under one in a hundred empty.
+    """
+    patches = even_directions(int(np.clip(len(direction) // _PER_PATCH, *_PATCHES)))
+    share = len(np.unique(KDTree(patches).query(direction)[1])) / len(patches)
+    return {"sky_fraction": described((), share, "1", "share of the sky that has objects")}
 
 
 def catalog_variables(cleaned: Cleaned, drift: Measured, chi2: float) -> Variables:
@@ -45,7 +76,9 @@ def hubble_variables(offsets: Array, covariance: Array, catalog: xr.Dataset) -> 
     apart, degrees = np.diff(np.eye(len(offsets)), axis=0), max(len(offsets) - 1, 1)
     chi2 = offsets @ apart.T @ np.linalg.solve(apart @ covariance @ apart.T, apart @ offsets)
     agree = chdtrc(degrees, chi2) > _DISAGREE
-    scale, own = hubble_scale(catalog.attrs), np.sqrt(np.diag(covariance))
+    # Distances that were calibrated on redshifts have only the H0 that was assumed for them.
+    scale = np.nan if "nominal_h" in catalog.attrs else HUBBLE * catalog.attrs["h"]
+    own = np.sqrt(np.diag(covariance))
     each = scale * np.exp(-offsets)[:, None] * np.c_[np.ones(len(own)), own]
     error = np.sqrt(share @ covariance @ share + (not agree) * share @ (offsets - mean) ** 2)
     overall = scale * np.exp(-mean) * np.array([1, error])

@@ -14,6 +14,10 @@ from pecvel.core.markdown import plus_minus
 
 SIGNIFICANT = 3.0
 """Standard errors."""
+UNMEASURED_FLOW = 1000.0
+"""An error [km/s] that leaves a flow unknown: three times the rms of any velocity's component."""
+RECOVERED = 0.1
+"""The least share of a bulk flow's variance that data must recover to have measured it."""
 _UNLIKELY = 0.003
 """A chance that is as small as that."""
 _NOTABLE_SCALE = 0.1

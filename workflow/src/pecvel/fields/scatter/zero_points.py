@@ -15,8 +15,8 @@ from pecvel.catalogs.schema import column
 from pecvel.core.checks import Array, Index
 from pecvel.core.measured import Measured
 from pecvel.fields.radial import knots_between, log_splines
-from pecvel.fields.wiener.covariance import inverse_covariance
-from pecvel.fields.wiener.model import Model
+from pecvel.fields.wiener.data import DataModel
+from pecvel.fields.wiener.evidence import terms_evidence
 from pecvel.fields.wiener.solver import Posterior
 from pecvel.indicators.lognormal import LN_PER_MAG
 
@@ -54,14 +54,14 @@ class Drift:
         places = one.row, one.col + one.shape[1] * survey[one.row]
         return csr_array((one.data, places), (len(at), one.shape[1] * self.surveys))
 
-    def templates(self, model: Model, catalog: xr.Dataset) -> csr_array:
+    def templates(self, model: DataModel, catalog: xr.Dataset) -> csr_array:
         """The response of a `model`'s rows to each shape. `catalog` has its `survey_index`."""
         survey, s = catalog["survey_index"].values, column(catalog, "redshift_distance")
         shells = None if model.shells is None else self.shapes(s, survey)
         return model.zero_points(self.shapes(model.at, survey), shells)
 
 
-def sky_templates(model: Model, direction: Array) -> csr_array:
+def sky_templates(model: DataModel, direction: Array) -> csr_array:
     """The response of a `model`'s rows to a dipole and a quadrupole that change slowly with depth.
 
     The two have equal variance. Finer patterns hardly move a bulk flow.
@@ -73,7 +73,7 @@ def sky_templates(model: Model, direction: Array) -> csr_array:
     return model.zero_points(hstack([diags_array(each) @ radial for each in harmonics], "csr"))
 
 
-def calibration_templates(model: Model, catalog: xr.Dataset) -> Array:
+def calibration_templates(model: DataModel, catalog: xr.Dataset) -> Array:
     """The response of a `model`'s rows to one error of each mode of a fitted distance relation."""
     if "mu_calibration" not in catalog:
         return np.empty((len(model.data.values), 0))
@@ -94,16 +94,16 @@ def fit_size(posterior: Posterior, templates: csr_array) -> Sized:
     The field and the nuisance terms are integrated out. Only the combinations of `templates` that
     stand out most from the noise are used, since each costs a solve.
     """
-    scaled = diags_array(1 / posterior.noise.sigma) @ templates
+    scaled = posterior.data.noise.whiten_sparse(templates)
     strength, mixing = np.linalg.eigh((scaled.T @ scaled).toarray())
     count = np.clip(np.sum(strength * USUAL_SIZE**2 > 0.02), 1, _MOST_MODES)
     modes = templates @ mixing[:, : -count - 1 : -1]
-    weights = inverse_covariance(posterior, modes)
+    weights = posterior.solve(modes)
     fisher = modes.T @ weights
+    pull, widths = posterior.data.values @ weights, np.outer(_SIZES, np.ones(count))
+    # A rough solve can leave a mode slightly less than no information.
     strength, mixing = np.linalg.eigh((fisher + fisher.T) / 2)
-    seen, variance = posterior.data.values @ weights @ mixing, _SIZES[:, None] ** 2
-    gain = variance * np.maximum(strength, 0)
-    evidence = np.sum(variance * seen**2 / (1 + gain) - np.log1p(gain), axis=1) / 2
+    evidence = terms_evidence(np.diag(np.maximum(strength, 0)), pull @ mixing, widths)
     chance = np.exp((log := evidence - _SIZES / USUAL_SIZE) - log.max())
     mean = np.average(_SIZES, weights=chance)
     error = np.sqrt(np.average((_SIZES - mean) ** 2, weights=chance))

@@ -13,9 +13,10 @@ from scipy.sparse import csr_array
 
 from pecvel.core.checks import Array
 from pecvel.fields.radial import knots_between, log_splines
+from pecvel.fields.wiener.data import Data
+from pecvel.fields.wiener.noise import Noise, Nuisance
 from pecvel.fields.wiener.operators import Mixed, Stacked
 from pecvel.fields.wiener.sightlines import Weights
-from pecvel.fields.wiener.solver import Data, Nuisance
 
 _SELECTION_FREEDOM = 3.0
 """The prior width of each spline coefficient of ln S: far more than any fit gets wrong."""
@@ -41,7 +42,7 @@ def with_redshift_monopole(
     both = Data(
         Stacked(data.operator, Mixed(average, placed.operator)),
         np.append(data.values, average @ placed.values),
-        np.append(data.variance, np.ones(len(average))),
+        Noise.stacked(data.noise, Noise(np.ones(len(average)))),
     )
     templates = np.pad(templates, [(0, len(average)), (0, 0)])
     return both.marginalising(selection=Nuisance(templates, _SELECTION_FREEDOM)), average

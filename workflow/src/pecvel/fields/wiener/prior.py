@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +19,8 @@ from scipy.special import gammainc
 
 from pecvel.core.checks import Array
 from pecvel.core.units import HUBBLE
+from pecvel.cosmology.frames import axes_rotation
+from pecvel.cosmology.linear import LinearTheory
 from pecvel.cosmology.power import Spectrum
 from pecvel.errors import InputError
 from pecvel.mesh.grid import Grid, Real, convolve
@@ -69,17 +72,38 @@ class Prior:
     """Linear theory for the matter `power` today and the `growth_rate` f.
 
     Cells are `cell` wide within `radius` of the observer, and coarser from there to `depth`, the
-    farthest point to be read [all Mpc/h].
+    farthest point to be read [all Mpc/h]. The meshes lie along "galactic" or "supergalactic"
+    `axes`, on which `rotation` puts a Galactic vector.
     """
 
     def __init__(
-        self, power: Spectrum, growth_rate: float, radius: float, cell: float, depth: float = 0.0
+        self,
+        power: Spectrum,
+        growth_rate: float,
+        radius: float,
+        cell: float,
+        depth: float = 0.0,
+        axes: str = "galactic",
     ) -> None:
         self.power, self.growth_rate = power, growth_rate
+        self.axes, self.rotation = axes, axes_rotation(axes)
+        self.geometry = {"radius": radius, "cell": cell, "depth": depth, "axes": axes}
         self.levels = list(_levels(radius, max(depth, radius), cell))
         self._refine = [
             refinement(coarse.grid, fine.grid) for fine, coarse in pairwise(self.levels)
         ]
+
+    @classmethod
+    def of(
+        cls,
+        theory: LinearTheory,
+        radius: float,
+        cell: float,
+        depth: float = 0.0,
+        axes: str = "galactic",
+    ) -> Self:
+        """That of a linear `theory`."""
+        return cls(theory.power, theory.growth_rate, radius, cell, depth, axes)
 
     @cached_property
     def _spectra(self) -> list[Real]:

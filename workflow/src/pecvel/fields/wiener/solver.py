@@ -1,32 +1,24 @@
 """The Wiener filter, eq 56, by conjugate gradients: no covariance matrix is ever formed."""
 
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from pecvel.core.checks import Array, finite
+from pecvel.core.checks import Array, finite, non_negative
 from pecvel.errors import InputError
+from pecvel.fields.wiener.data import Data
 from pecvel.fields.wiener.directions import Directions
+from pecvel.fields.wiener.evidence import signal_evidence
 from pecvel.fields.wiener.field import Field
-from pecvel.fields.wiener.operators import Operator
+from pecvel.fields.wiener.noise import Nuisance, Whitening
 from pecvel.fields.wiener.prior import Prior
-from pecvel.fields.wiener.whitening import Nuisance, Whitening
 
+__all__ = ["Nuisance", "Posterior", "Solution"]
 
-@dataclass(frozen=True)
-class Data:
-    """values = operator(field) + nuisance terms + independent noise of this `variance`."""
-
-    operator: Operator
-    values: Array
-    variance: Array
-    nuisances: dict[str, Nuisance] = field(default_factory=dict)
-
-    def marginalising(self, **nuisances: Nuisance) -> "Data":
-        """The same data with more nuisance terms."""
-        return replace(self, nuisances=self.nuisances | nuisances)
+PROBE_NORM = 300.0
+"""The norm, over the noise, at which `Posterior.solve` takes each vector."""
 
 
 class Solution(NamedTuple):
@@ -50,7 +42,7 @@ class Posterior:
     def __init__(self, prior: Prior, data: Data, tolerance: float | None = None) -> None:
         self.prior, self.data = prior, data
         self._tolerance = tolerance or min(3e-4 * len(data.values) ** 0.5, 0.2)
-        self.noise = Whitening(data.variance, data.nuisances)
+        self.whitening = Whitening(data.noise, data.nuisances)
         finite("the data", data.values)
         self._directions = Directions(len(data.values))
 
@@ -60,16 +52,16 @@ class Posterior:
         self.data.operator.spread(weights, sources)
         return Field(self.prior, self.prior.correlate(sources))
 
+    def _signal(self, weights: Array) -> Array:
+        """The whitened covariance that the field gives the data, times `weights`."""
+        field = self.field_of(self.whitening.adjoint(weights))
+        return self.whitening.apply(self.data.operator.read(field.meshes))
+
     def filter(self, values: Array) -> Solution:
         """The posterior mean, had the data been `values`."""
-        operator, noise = self.data.operator, self.noise
-
-        def covariance(weights: Array) -> Array:
-            field = self.field_of(noise.adjoint(weights))
-            return weights + noise.apply(operator.read(field.meshes))
-
+        operator, noise = self.data.operator, self.whitening
         weights, iterations = self._directions.solve(
-            covariance, noise.apply(values), self._tolerance
+            lambda weights: weights + self._signal(weights), noise.apply(values), self._tolerance
         )
         if weights is None:
             raise InputError(
@@ -88,9 +80,35 @@ class Posterior:
 
     def realization(self, rng: np.random.Generator) -> Solution:
         """A draw from the posterior: a constrained realisation (Hoffman & Ribak 1991)."""
-        random, shared = Field(self.prior, self.prior.draw(rng)), self.noise.terms
-        terms, noise = rng.normal(size=shared.shape[1]), rng.normal(0, self.noise.sigma)
+        random, shared = Field(self.prior, self.prior.draw(rng)), self.whitening.terms
+        terms, noise = rng.normal(size=shared.shape[1]), self.data.noise.draw(rng)
         mock = self.data.operator.read(random.meshes) + shared @ terms + noise
         rest = self.filter(self.data.values - mock)
-        nuisances = {key: own + rest.nuisances[key] for key, own in self.noise.named(terms).items()}
+        drawn = self.whitening.named(terms)
+        nuisances = {key: own + rest.nuisances[key] for key, own in drawn.items()}
         return Solution(random + rest.field, nuisances, rest.residual + noise, rest.iterations)
+
+    def solve(self, vectors: Array) -> Array:
+        """C⁻¹ times each column of `vectors`, for the covariance C of the data, flow included.
+
+        These are the weights of generalised least squares.
+        """
+        noise, solved = self.data.noise, np.zeros_like(vectors)
+        for index, vector in enumerate(vectors.T):
+            # The tolerance is absolute, so each vector is given the size of real data.
+            if size := np.sqrt(vector**2 @ (1 / noise.variance)) / PROBE_NORM:
+                solved[:, index] = noise.solve(size * self.filter(vector / size).residual)
+        return solved
+
+    def evidence(
+        self, rng: np.random.Generator, power: ArrayLike = 1.0, probes: int = 8
+    ) -> tuple[Array, Array]:
+        """ln P(data), with the field and the nuisance terms integrated out, and its error.
+
+        It is given for each factor `power` on the prior's spectrum, at the cost of one. The error
+        is that of the random `probes`, and is largely the same for nearby factors.
+        """
+        white, factors = self.whitening.apply(self.data.values), non_negative("power", power)
+        value, error = signal_evidence(self._signal, white, factors.ravel(), probes, rng)
+        value -= (self.whitening.log_determinant() + len(white) * np.log(2 * np.pi)) / 2
+        return value.reshape(factors.shape), error.reshape(factors.shape)

@@ -9,15 +9,15 @@ import xarray as xr
 from pecvel.catalogs.preparation import limit_distance
 from pecvel.catalogs.schema import column, directions
 from pecvel.core.checks import Array, Index, Profile
-from pecvel.core.units import HUBBLE
+from pecvel.core.units import HUBBLE, USUAL_SIGMA_V
 from pecvel.cosmology.distances import velocity_response
 from pecvel.errors import InputError
 from pecvel.fields.placements import Assumptions
 from pecvel.fields.radial import fit_selection
+from pecvel.fields.wiener.noise import Nuisance
 from pecvel.fields.wiener.parts import parts_of_equal_depth
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.sightlines import REACH, DensityField, Weights, mean_redshift
-from pecvel.fields.wiener.solver import Nuisance
 from pecvel.indicators.conditional import true_given_observed
 from pecvel.indicators.prior import DistancePrior, RedshiftCut
 
@@ -44,15 +44,15 @@ class Survey:
 
     catalog: xr.Dataset
     prior: Prior
-    sigma_v: float = 250.0
+    sigma_v: float = USUAL_SIGMA_V
     bias: float = 1.0
     selection: Profile | None = None
     density: DensityField | None = None
 
     @cached_property
     def direction(self) -> Array:
-        """Unit vectors, of shape (galaxy, 3)."""
-        return directions(self.catalog)
+        """Unit vectors on the prior's axes, of shape (galaxy, 3)."""
+        return directions(self.catalog) @ self.prior.rotation.T
 
     @cached_property
     def response(self) -> Array:

@@ -20,7 +20,7 @@ from pecvel.core.checks import Array, Mask
 from pecvel.core.stamping import stamped
 from pecvel.core.storage import described
 from pecvel.cosmology.distances import comoving_distance
-from pecvel.cosmology.power import Spectrum
+from pecvel.cosmology.linear import LinearTheory
 from pecvel.errors import InputError
 from pecvel.fields.gravity.counts import sharp_limit
 from pecvel.fields.radial import smooth_selection
@@ -49,7 +49,8 @@ def make_distances(
     settings: CalibrationSettings, table: xr.Dataset, power: xr.Dataset
 ) -> xr.Dataset:
     """The galaxies with `mu` and `mu_err`; docs/calibration.md lists the relation's variables."""
-    indicator, omega_m = indicator_of(table.load()), float(power.attrs["omega_m"])
+    indicator, theory = indicator_of(table.load()), LinearTheory.of(power)
+    omega_m = theory.omega_m
     catalog, cz, mag_limit = _usable(table, indicator, settings)
     used = _in_range(cz, settings)
     surveys = list(surveys_of(catalog)[0])
@@ -58,7 +59,7 @@ def make_distances(
             f"there are over {MAX_SURVEYS} surveys; combine them, or use --column survey="
         )
     depth = 1.01 * float(comoving_distance(settings.cz_max, omega_m))
-    prior = Prior(Spectrum.of(power), float(power["growth_rate"]), _RADIUS, CELL, depth)
+    prior = Prior.of(theory, _RADIUS, CELL, depth)
     place = partial(placed, catalog, indicator, cz, used, mag_limit, settings.sigma_v, omega_m)
     everyone, first, found, drift = _fitted(place, used, settings, prior, OBSERVABLES[indicator][1])
     catalog = _with_outliers(catalog, everyone, first, used)

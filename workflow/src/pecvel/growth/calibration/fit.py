@@ -6,12 +6,11 @@ import numpy as np
 
 from pecvel.core.checks import Array, Mask
 from pecvel.core.measured import Measured
-from pecvel.core.optimum import jacobian
+from pecvel.core.optimum import Differenced, Peak, jacobian, most_probable
 from pecvel.errors import InputError
-from pecvel.fields.scatter.model import Noise
+from pecvel.fields.scatter.model import ErrorModel
 from pecvel.growth.calibration.leverage import NO_RELATION
-from pecvel.growth.calibration.peak import Peak, most_probable
-from pecvel.growth.calibration.regression import Model
+from pecvel.growth.calibration.regression import RelationModel
 from pecvel.growth.calibration.relations import Relation
 from pecvel.growth.calibration.sample import Sample
 
@@ -21,7 +20,7 @@ _OUTFLOW = 100.0
 """The prior width [km/s] of each term of a smooth outflow."""
 _OFFSET = 1.0
 """The same [mag] of a survey's zero point, which matters only if few of its galaxies are fitted."""
-# Prior widths of `Model.scatter` and `Model.bad_x`. They decide only what the data cannot.
+# Prior widths of the model's `scatter` and `bad_x`. They decide only what the data cannot.
 _SCATTER_WIDTHS, _BAD_X_WIDTHS = [1.5, 0.3, 0.1], [0.5, 0.5, 1.0, 0.3]
 _BEND = (0.8, 0.4)
 """The centre and width of the prior on `Relation.bend`."""
@@ -42,7 +41,7 @@ class Calibration(NamedTuple):
     galaxies; the model's own is that of a galaxy of no leverage, before any magnitude limit.
     """
 
-    model: Model
+    model: RelationModel
     covariance: Array
     centre: Array
     width: Array
@@ -73,7 +72,7 @@ def _significant(coefficients: Array, covariance: Array) -> bool:
 
 
 class _Parameters:
-    """A `Model` as one vector of order one, with the `centre` and `width` of its prior.
+    """A `RelationModel` as one vector of order one, with the `centre` and `width` of its prior.
 
     The vector has the coefficients, the scatter, `bad_x`, the outflow and the noise.
     """
@@ -90,21 +89,24 @@ class _Parameters:
         self.unit = spread / np.maximum(np.sqrt(np.mean(design**2, axis=0)), 1e-2)
         self.unit[_BENDING] = 1
         per_mag = 1 if sample.forward else abs(line[1])
-        noise, offsets = Noise.usual(len(states)), slice(self.count + 1 - len(states), self.count)
+        noise = ErrorModel.usual(len(states), usual_speed)
+        offsets = slice(self.count + 1 - len(states), self.count)
         self.start = np.r_[line / self.unit, np.log(spread), np.zeros(9), noise.parameters]
         self.width = np.r_[1e3 + 0 * line, _SCATTER_WIDTHS, _BAD_X_WIDTHS, 1, 1, 1, noise.errors]
-        self.start[-4], self.width[_BENDING] = np.log(usual_speed), _BEND[1]
+        self.width[_BENDING] = _BEND[1]
         self.centre = self.start.copy()
         self.centre[offsets], self.width[offsets] = 0, _OFFSET * per_mag / self.unit[offsets]
         if not states.any():
             # Only the ratios of the factors then mean anything.
             self.width[self.count + _NOISE_AT + np.bincount(core.survey).argmax()] = 0
 
-    def model(self, values: Array, errors: Array) -> Model:
+    def model(self, values: Array, errors: Array) -> RelationModel:
         starts = self.count + np.array([0, len(_SCATTER_WIDTHS), _OUTFLOW_AT, _NOISE_AT])
         own, scatter, bad_x, outflow, noise = np.split(values, starts)
-        relation, fitted = Relation.of(own * self.unit), Noise(noise, errors[-len(noise) :])
-        return Model(relation, scatter, fitted, self.states, bad_x, _OUTFLOW * outflow, self.limits)
+        relation, fitted = Relation.of(own * self.unit), ErrorModel(noise, errors[-len(noise) :])
+        return RelationModel(
+            relation, scatter, fitted, self.states, bad_x, _OUTFLOW * outflow, self.limits
+        )
 
     def tie(self, covariance: Array) -> Array:
         """The part of the coefficients' `covariance` that the noise's parameters account for."""
@@ -115,11 +117,12 @@ class _Parameters:
         return cross @ np.linalg.solve(covariance[np.ix_(noise, noise)], cross.T)
 
 
-def _errors(peak: Peak, sample: Sample) -> Array:
+def _errors(peak: Peak, likelihood: Differenced, sample: Sample) -> Array:
     """Of the parameters. Neighbours move together, so each region counts as one draw."""
     cells = np.rint(sample.direction * sample.s[:, None] / _REGION).astype(int)
     region = np.unique(cells @ [1, 2**10, 2**20], return_inverse=True)[1]
-    together = [np.sum(np.bincount(region, row) ** 2) for row in peak.influence]
+    influence = peak.covariance @ likelihood.scores(peak.best)
+    together = [np.sum(np.bincount(region, row) ** 2) for row in influence]
     return np.sqrt(np.maximum(together, np.diag(peak.covariance)))
 
 
@@ -145,14 +148,16 @@ def fit_independent(
     width[_CURVE] *= curvature is not False
     # Members are weighed by the last pass, so groups take one more.
     for again in range(3 if sample.members[0].size else 2):
-        peak = most_probable(terms, best, layout.centre, width, "the relation")
-        best, covariance = peak.best, peak.covariance
+        likelihood = Differenced(terms, width > 0)
+        best, covariance = peak = most_probable(
+            likelihood, best, layout.centre, width, "the relation"
+        )
         inlier = inliers(best)
         if curvature is None and not again:
             width[_CURVE] *= _significant(best, covariance)
     if not abs(best[1]) > 5 * np.sqrt(covariance[1, 1]):
         raise InputError(NO_RELATION)
-    errors = np.where(width > 0, _errors(peak, sample), np.nan)
+    errors = np.where(width > 0, _errors(peak, likelihood, sample), np.nan)
     share, slopes = 1 - inlier.mean(), jacobian(lambda p: inliers(p).mean(keepdims=True), best)[0]
     share_error = np.sqrt(slopes @ covariance @ slopes + share / len(inlier))
     own, unit = slice(layout.count), layout.unit

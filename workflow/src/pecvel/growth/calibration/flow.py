@@ -9,10 +9,12 @@ from scipy import sparse
 from scipy.stats import rankdata
 
 from pecvel.core.checks import Array
-from pecvel.fields.wiener.covariance import inverse_covariance
+from pecvel.fields.wiener.data import Data
+from pecvel.fields.wiener.evidence import terms_evidence
+from pecvel.fields.wiener.noise import Noise
 from pecvel.fields.wiener.operators import Sightlines
 from pecvel.fields.wiener.prior import Prior
-from pecvel.fields.wiener.solver import Data, Posterior
+from pecvel.fields.wiener.solver import Posterior
 from pecvel.growth.calibration.fit import Calibration
 from pecvel.growth.calibration.regression import Linearised
 from pecvel.growth.calibration.relations import Relation
@@ -64,18 +66,10 @@ def _drift(information: Array, pull: Array) -> tuple[float, Array]:
 
     Selection can make a relation differ between redshifts, and the fit then depends on its cuts.
     """
-
-    def widths(sizes: tuple[float, ...]) -> Array:
-        return np.repeat(sizes, [_SHELLS, 2 * _SHELLS])
-
-    def evidence(sizes: tuple[float, ...]) -> float:
-        width = widths(sizes)
-        precision = np.eye(len(width)) + information * np.outer(width, width)
-        gain = width * pull @ np.linalg.solve(precision, width * pull)
-        return (gain - np.linalg.slogdet(precision)[1]) / 2 - _DRIFT_EVIDENCE @ np.sign(sizes)
-
-    level, shape = max(product(_DRIFTS, _DRIFTS), key=evidence)
-    return float(np.sqrt(level**2 + 2 * shape**2)), widths((level, shape))
+    sizes = np.array(list(product(_DRIFTS, _DRIFTS)))
+    widths = np.repeat(sizes, [_SHELLS, 2 * _SHELLS], axis=1)
+    best = np.argmax(terms_evidence(information, pull, widths) - np.sign(sizes) @ _DRIFT_EVIDENCE)
+    return float(np.sqrt(sizes[best] ** 2 @ [1, 2])), widths[best]
 
 
 def _cleaned(sample: Sample, first: Calibration) -> Linearised:
@@ -116,6 +110,6 @@ def _solved(sample: Sample, data: Linearised, design: Array, prior: Prior, speed
     s, speeds = sample.s[first], mean @ design
     own = speed**2 - np.minimum(prior.resolved_variance(s, 0.0), 0.9 * speed**2)
     flow = Sightlines(prior, sample.direction[first], s, velocity=1.0)
-    posterior = Posterior(prior, Data(flow, mean @ data.residual, 1 / precision + own))
+    posterior = Posterior(prior, Data(flow, mean @ data.residual, Noise(1 / precision + own)))
     within = (design - data.per_speed[:, None] * speeds[unit]) / data.variance[:, None]
-    return within + mean.T @ inverse_covariance(posterior, speeds)
+    return within + mean.T @ posterior.solve(speeds)

@@ -10,7 +10,7 @@ from scipy.special import erf, expit, logit
 
 from pecvel.core.checks import Array, Index
 from pecvel.growth.calibration.fit import Calibration
-from pecvel.growth.calibration.regression import Model, shares_below
+from pecvel.growth.calibration.regression import RelationModel, shares_below
 from pecvel.growth.calibration.sample import Sample
 
 _WIDEST = 5.0
@@ -42,7 +42,7 @@ def moduli(sample: Sample, found: Calibration, apparent: Array) -> tuple[Array, 
     return apparent - absolute, np.sqrt(error**2 + np.sum(shifts**2, axis=1)), shifts
 
 
-def _error(sample: Sample, model: Model, x: Array) -> Array:
+def _error(sample: Sample, model: RelationModel, x: Array) -> Array:
     """The range [mag] that holds 68% of the errors of such galaxies at `x`, outliers included."""
     noise, (error, rest), zero = model.noise, model.errors(sample, x), np.zeros(len(x))
     normal = model.residuals(sample)._replace(
@@ -63,7 +63,7 @@ def _error(sample: Sample, model: Model, x: Array) -> Array:
     return error if sample.forward else error / abs(model.relation.slope_at(x))
 
 
-def _inverted(sample: Sample, model: Model, error: Array) -> Array:
+def _inverted(sample: Sample, model: RelationModel, error: Array) -> Array:
     """The x of each y, unbiased and with a normal `error`; solving the curve would give neither.
 
     The curve is replaced by its tangent at the best guess of x. That is the redshift's where it is

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, log_ndtr, ndtr
 
 from pecvel.core.checks import Array, Mask
-from pecvel.fields.scatter.model import Noise, Scatter
+from pecvel.fields.scatter.model import ErrorModel, Scatter
 from pecvel.growth.calibration.relations import Relation
 from pecvel.growth.calibration.sample import Sample
 from pecvel.indicators.lognormal import LN_PER_MAG
@@ -28,7 +28,7 @@ class Linearised(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Model:
+class RelationModel:
     """A relation, and how galaxies scatter about it.
 
     ln of the intrinsic scatter is the polynomial `scatter` in x over the sample's span. A survey's
@@ -43,7 +43,7 @@ class Model:
 
     relation: Relation
     scatter: Array
-    noise: Noise
+    noise: ErrorModel
     states: Mask
     bad_x: Array
     outflow: Array
@@ -119,7 +119,7 @@ class Model:
         return scatter._replace(residual=astray), tilt + odds[2] * np.maximum(sample.rarity, 0) ** 2
 
     def log_densities(self, sample: Sample, scatter: Scatter) -> tuple[Array, Array]:
-        """As `Noise.log_densities`, among the galaxies that the magnitude limit lets through."""
+        """As `ErrorModel.log_densities`, among the galaxies within the magnitude limit."""
         noise, (astray, tilt) = self.noise, self.outliers(sample, scatter)
         normal, outlying = noise.log_densities(astray)
         # Only the outliers are astray. Moving the others back is quicker than a second call.
@@ -136,7 +136,7 @@ class Model:
         return expit(np.subtract(*self.log_densities(sample, scatter)))
 
 
-def shares_below(noise: Noise, normal: Scatter, outlying: Scatter, room: Array) -> Array:
+def shares_below(noise: ErrorModel, normal: Scatter, outlying: Scatter, room: Array) -> Array:
     """The shares of `noise`'s two components whose residual is under the present one + `room`."""
     good = ndtr((normal.residual + room) / np.sqrt(noise.variance(normal)))
     bad = noise.shares_below(outlying._replace(residual=outlying.residual + room))[1]

@@ -8,7 +8,7 @@ import xarray as xr
 from pecvel.core.checks import Array
 from pecvel.core.measured import Measured, with_error
 from pecvel.core.storage import described, labels
-from pecvel.fields.scatter.noise_variables import noise_variables, sky_coverage
+from pecvel.fields.scatter.variables import noise_variables, sky_coverage
 from pecvel.growth.calibration.fit import Calibration
 from pecvel.growth.calibration.relations import lesser_surveys
 from pecvel.growth.calibration.sample import Sample

@@ -14,11 +14,11 @@ from numpy.polynomial import Polynomial
 from pecvel.catalogs.merging import identify
 from pecvel.catalogs.schema import column, directions, heliocentric_stretch, surveys_of
 from pecvel.core.checks import Array, Index, Mask, Profile
+from pecvel.core.optimum import Differenced, most_probable
 from pecvel.core.units import LIGHT
 from pecvel.cosmology.distances import comoving_distance, velocity_response
 from pecvel.fields.radial import continued
 from pecvel.growth.calibration.leverage import core_of, leverage_of, unexplained
-from pecvel.growth.calibration.peak import most_probable
 from pecvel.growth.calibration.relations import OBSERVABLES, observables
 from pecvel.indicators.lognormal import LN_PER_MAG, modulus_from_distance
 
@@ -148,6 +148,7 @@ def truncated_score(values: Array, low: Array, high: Array) -> Profile:
         return own @ weights - exponent.max() - np.log(seen + 1e-12)
 
     normal, widths = np.array([0, -0.5, 0, 0]), np.array([1, 1, 0.3, 0.1])
-    weights = most_probable(terms, normal, normal, widths, "the luminosity distribution").best
+    likelihood = Differenced(terms, widths > 0)
+    weights = most_probable(likelihood, normal, normal, widths, "the luminosity distribution").best
     slope = Polynomial([0, *weights]).deriv() / width
     return lambda x: slope(np.clip((x - centre) / width, *edges))

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from pecvel.catalogs.reading.settings import TableOptions
 from pecvel.core.settings import Model
+from pecvel.core.units import USUAL_SIGMA_V
 from pecvel.cosmology.parameters import Cosmology
 
 
@@ -24,7 +25,7 @@ class CalibrationSettings(Model):
     """Lowest CMB-frame redshift in the fit [km/s]. Galaxies outside still get distances."""
     cz_max: float = Field(default=30_000.0, ge=1000, le=100_000)
     """Highest redshift in the fit [km/s]."""
-    sigma_v: float = Field(default=250.0, ge=0, le=1000)
+    sigma_v: float = Field(default=USUAL_SIGMA_V, ge=0, le=1000)
     """Random motion that no flow shares [km/s]."""
     h: float = Field(default=Cosmology.model_fields["h"].default, ge=0.3, le=1.2)
     """The H0/(100 km/s/Mpc) in which moduli are given. Redshifts alone cannot measure it."""

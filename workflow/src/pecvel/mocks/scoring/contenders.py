@@ -11,7 +11,7 @@ from scipy.ndimage import map_coordinates
 
 from pecvel.core.storage import described
 from pecvel.fields.placements import PLACEMENTS, place
-from pecvel.fields.wiener.models import ESTIMATORS
+from pecvel.fields.wiener.estimators import ESTIMATORS
 from pecvel.fields.wiener.sightlines import DensityField
 from pecvel.fields.wiener.survey import Survey
 from pecvel.mesh.cloud import Slab

@@ -11,7 +11,7 @@ from scipy import stats
 from pecvel.core.checks import Array
 from pecvel.core.progress import track
 from pecvel.core.storage import described, labels
-from pecvel.cosmology.power import Spectrum
+from pecvel.cosmology.linear import LinearTheory
 from pecvel.fields.wiener.models import data_model
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.sightlines import DensityField
@@ -136,8 +136,9 @@ def score_mock(
     rng: Generator,
 ) -> xr.Dataset:
     """The `Scorer.score` of every contender, and if `misinform` of the wrong assumptions too."""
-    spectrum, rate = Spectrum.of(power), float(power["growth_rate"])
-    prior = Prior(spectrum, rate, settings.radius + 10, settings.cell, survey_depth(mock))
+    prior = Prior.of(
+        LinearTheory.of(power), settings.radius + 10, settings.cell, survey_depth(mock)
+    )
     observed = Survey(mock, prior, settings.sigma_v, float(mock["true_bias"]))
     target = Target(
         truth, mock["true_observer"].values, settings.radius, sorted(settings.smoothings)

@@ -5,6 +5,7 @@ from typing import Self
 from pydantic import Field, PositiveFloat, model_validator
 
 from pecvel.core.settings import Model
+from pecvel.core.units import USUAL_SIGMA_V
 
 
 class ScoreSettings(Model):
@@ -14,7 +15,7 @@ class ScoreSettings(Model):
     """Scores are kept out to here [Mpc/h]."""
     cell: float = Field(default=4.0, ge=2, le=10)
     """Cell of the filter's finest mesh [Mpc/h]."""
-    sigma_v: float = Field(default=250.0, gt=0)
+    sigma_v: float = Field(default=USUAL_SIGMA_V, gt=0)
     """Random motion that the filters assume [km/s]."""
     smoothings: tuple[PositiveFloat, ...] = (5.0, 8.0, 12.0, 20.0)
     """Gaussian smoothings at which fields are compared [Mpc/h]."""

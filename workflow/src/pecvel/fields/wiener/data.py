@@ -1,6 +1,7 @@
-"""What a data model returns, and the joining of several parts of a catalogue into one."""
+"""Data as the filter takes them, and what an estimator makes of a catalogue or of its parts."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +9,30 @@ from scipy.linalg import block_diag
 from scipy.sparse import csr_array, diags_array, eye_array, vstack
 
 from pecvel.core.checks import Array, Index
-from pecvel.fields.wiener.operators import Mixed, Stacked
-from pecvel.fields.wiener.solver import Data, Nuisance
+from pecvel.fields.wiener.noise import Noise, Nuisance
+from pecvel.fields.wiener.operators import Mixed, Operator, Stacked
 
 
-class Model(NamedTuple):
+@dataclass(frozen=True)
+class Data:
+    """values = operator(field) + nuisance terms + `noise`."""
+
+    operator: Operator
+    values: Array
+    noise: Noise
+    nuisances: dict[str, Nuisance] = field(default_factory=dict)
+
+    @property
+    def variance(self) -> Array:
+        """Of each row's noise."""
+        return self.noise.variance
+
+    def marginalising(self, **nuisances: Nuisance) -> "Data":
+        """The same data with more nuisance terms."""
+        return replace(self, nuisances=self.nuisances | nuisances)
+
+
+class DataModel(NamedTuple):
     """The data, whose first rows are the galaxies, and how those respond to the distance scale.
 
     If every measured distance is too long by a small factor e^x, a datum falls by x·`leverage`.
@@ -38,7 +58,7 @@ class Model(NamedTuple):
         return -vstack(rows, format="csr")
 
 
-def joined(models: Sequence[Model], parts: Sequence[Index]) -> Model:
+def joined(models: Sequence[DataModel], parts: Sequence[Index]) -> DataModel:
     """One model in the catalogue's order, from those of its `parts`. Each keeps its nuisances."""
     all_data = [model.data for model in models]
     is_galaxy = np.concatenate([np.arange(len(m.data.values)) < len(m.leverage) for m in models])
@@ -51,11 +71,11 @@ def joined(models: Sequence[Model], parts: Sequence[Index]) -> Model:
     data = Data(
         Mixed(eye_array(len(order), format="csr")[order], Stacked(*(d.operator for d in all_data))),
         np.concatenate([d.values for d in all_data])[order],
-        np.concatenate([d.variance for d in all_data])[order],
+        Noise.stacked(*(d.noise for d in all_data)).only(order),
         nuisances,
     )
     each = np.hstack([(m.leverage, m.at, m.distance_variance) for m in models])[:, galaxies]
-    whole = Model(data, *each)
+    whole = DataModel(data, *each)
     if models[0].shells is None:
         return whole
     return whole._replace(shells=block_diag(*(model.shells for model in models))[:, galaxies])

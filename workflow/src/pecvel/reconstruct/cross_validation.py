@@ -1,4 +1,4 @@
-"""The numbers of a reconstruction: H0, the noise, χ² and cross-validated scores."""
+"""How well a map predicts objects that it was not made from."""
 
 from dataclasses import replace
 
@@ -8,22 +8,11 @@ from pecvel.core.checks import Array
 from pecvel.core.measured import with_error
 from pecvel.core.progress import track
 from pecvel.core.storage import described
-from pecvel.fields.scatter.variables import Variables, catalog_variables, hubble_variables
-from pecvel.reconstruct.fit import Fit
+from pecvel.fields.scatter.variables import Variables
+from pecvel.reconstruct.fit import MapFit
 
 
-def calibration(fit: Fit) -> Variables:
-    """H0 overall and by survey, the noise, the size of the drift, and χ²."""
-    problem, data = fit.problem, fit.problem.data
-    rows = np.sum(problem.survey.weight) + len(data.values) - problem.count
-    chi2 = float(data.values @ (fit.mean.residual / data.variance) / rows)
-    hubble = hubble_variables(
-        fit.mean.nuisances["zero_point"], fit.offset_covariance, problem.catalog
-    )
-    return hubble | catalog_variables(fit.cleaned, fit.drift, chi2)
-
-
-def held_out_flow(fit: Fit, folds: int, rng: np.random.Generator) -> Array:
+def held_out_flow(fit: MapFit, folds: int, rng: np.random.Generator) -> Array:
     """Each object's suited datum [Mpc/h], as predicted by a field fitted without its fold."""
     problem = fit.problem
     fold, predicted = rng.permutation(problem.count) % folds, np.zeros(problem.count)
@@ -34,14 +23,14 @@ def held_out_flow(fit: Fit, folds: int, rng: np.random.Generator) -> Array:
     return predicted
 
 
-def cross_validation(fit: Fit, folds: int, rng: np.random.Generator) -> Variables:
+def cross_validation(fit: MapFit, folds: int, rng: np.random.Generator) -> Variables:
     """How well the estimator predicts objects that it has not seen.
 
     The target and its errors are the same for every estimator, and zero points are fitted anew.
     """
     reference = fit.reference
     pair = np.c_[reference.data.values, held_out_flow(fit, folds, rng)]
-    seen, predicted = reference.posterior.noise.apply(pair).T / np.sqrt(
+    seen, predicted = reference.posterior.whitening.apply(pair).T / np.sqrt(
         reference.survey.weight.mean()
     )
     left = (seen - predicted) ** 2
