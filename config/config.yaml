@@ -1,6 +1,6 @@
 # Seed of every random stream.
 seed: 1
-# MPI ranks; null takes every core, or under SLURM one for each 256³ particles.
+# MPI ranks; unless given, one a core, or in a SLURM workflow one for each 256³ particles.
 ranks: null
 # Wall time between the simulation's checkpoints. Changing it, or ranks, reruns nothing.
 checkpoint_minutes: 15.0
@@ -46,7 +46,7 @@ cosmology:
   sigma8: 0.8102
   # Sum of neutrino masses [eV]. It shapes the linear power only.
   neutrino_mass: 0.06
-  # Text file of k [h/Mpc] and linear P(k) [(Mpc/h)³] at z = 0; null runs CAMB.
+  # Text file of k [h/Mpc] and linear P(k) [(Mpc/h)³] at z = 0, to use instead of CAMB.
   power_table: null
 
 # The particle lattice and its random field.
@@ -287,19 +287,19 @@ gravity:
 growth:
   # How the distances were made; corrected means already Malmquist-corrected.
   relation: inverse
-  # Rms drift of ln d with redshift to allow for; null fits it, and 0 allows none.
+  # Rms drift of ln d with redshift to allow for; fitted unless given, and 0 allows none.
   zero_point_drift: null
-  # Factor on the stated distance errors; null fits one for each survey.
+  # Factor on the stated distance errors; fitted for each survey unless given.
   error_scale: null
-  # Share of the distances that are outliers; null fits it.
+  # Share of the distances that are outliers; fitted unless given.
   outlier_share: null
-  # Where a galaxy is put, and what is predicted there; null suits the relation.
+  # Where a galaxy is put, and what is predicted there; chosen unless given.
   method: null
   # Standard deviation of the Gaussian that picks the scales to compare [Mpc/h].
   smoothing: 20.0
   # Lowest CMB-frame redshift of the distance catalogue [km/s].
   cz_min: 2000.0
-  # Its highest [km/s].
+  # Highest CMB-frame redshift of the distance catalogue [km/s].
   cz_max: 16000.0
   # Whether to repeat the fit by every method, and over smoothings and redshift cuts.
   scan: true

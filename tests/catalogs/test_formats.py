@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from pecvel.catalogs.dropped import dropped_rows
 from pecvel.catalogs.reading.catalog import read_catalog
 from pecvel.catalogs.reading.plane_table import read_plane_table
+from pecvel.catalogs.reading.settings import TableOptions
 from pecvel.core.tables import source
 from pecvel.errors import InputError
 
@@ -166,7 +167,7 @@ def test_a_column_that_is_mostly_bad_is_never_dropped(read):
 def test_a_plane_table_takes_the_same_options(tmp_path):
     (tmp_path / "t").write_text("1.0 2.9 100 5\n10.0 3.1 200 0\n2.0 3.0 250 25\n")
     columns = {"log_radius": "1[kpc]", "log_brightness": 2, "dispersion": 3, "dispersion_err": 4}
-    table = read_plane_table(tmp_path / "t", columns, drop_bad_rows=True)
+    table = read_plane_table(tmp_path / "t", TableOptions(columns=columns, drop_bad_rows=True))
     np.testing.assert_allclose(
         10 ** table[["log_radius", "log_dispersion"]].to_array(), [[1, 2], [100, 250]]
     )

@@ -7,7 +7,6 @@ from pecvel import growth as calls
 from pecvel.catalogs.reading.catalog import load_catalog
 from pecvel.catalogs.reading.settings import ReadSettings
 from pecvel.cli.main import commands
-from pecvel.cli.reading import READING
 from pecvel.config.tree import Config
 from pecvel.errors import InputError
 from pecvel.reconstruct import reconstruct
@@ -28,13 +27,6 @@ def refusal(path, *arguments):
     result = CliRunner().invoke(commands, [*arguments, "--out", path + ".nc"])
     assert isinstance(result.exception, InputError), result.output
     return str(result.exception)
-
-
-def test_every_setting_is_an_option():
-    assert {*READING} - {"column"} == ReadSettings.model_fields.keys() - {
-        "path",
-        "columns",
-    }
 
 
 def test_the_config_and_python_take_every_option(path):

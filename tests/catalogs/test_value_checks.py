@@ -63,7 +63,8 @@ def test_netcdf_values_out_of_range_are_refused(tmp_path, table, name, value):
 
 def test_netcdf_loses_its_coded_rows_and_nothing_else(tmp_path, table):
     found = reread(table, tmp_path / "valid.nc")
-    xr.testing.assert_identical(found, storage.read(tmp_path / "valid.nc"))
+    stamp = {key: found.attrs[key] for key in ("settings", "code_hash")}
+    xr.testing.assert_identical(found, storage.read(tmp_path / "valid.nc").assign_attrs(stamp))
     table["cz_cmb"][0] = -9999
     found = reread(table, tmp_path / "coded.nc")
     assert dropped_rows(found) == {"missing redshift": 1}

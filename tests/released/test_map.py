@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from astropy.io import fits
 
+from pecvel import plot
 from pecvel.core import storage
 from pecvel.core.render import render
 from pecvel.errors import InputError
@@ -23,3 +24,11 @@ def test_it_is_still_summarised_exported_and_drawn(tmp_path):
         render(f"pecvel.reconstruct.figures.{view}", old, [tmp_path / f"{view}.pdf"])
     with pytest.raises(InputError, match="reconstruct it again"):
         render("pecvel.reconstruct.figures.monopole", old, [tmp_path / "monopole.pdf"])
+
+
+def test_its_path_is_plotted_in_every_view_that_it_has():
+    path = Path(__file__).with_name("map.nc")
+    assert plot.views(path) == ["slices", "sky", "bulk_flow", "residuals", "hubble_diagram"]
+    assert "SGX" in plot(path).axes[0].get_xlabel()
+    with pytest.raises(InputError, match="no view 'monopole'; it has slices, sky"):
+        plot(path, "monopole")

@@ -1,3 +1,26 @@
-"""Peculiar-velocity fields: simulate them, observe them and reconstruct them."""
+"""Peculiar-velocity fields: simulate them, observe them and reconstruct them.
+
+read_catalog             read and check a table of galaxies
+calibrate                distances from Tully-Fisher or Fundamental Plane observables
+reconstruct.reconstruct  a velocity map, with its bulk flow and H0, from distances
+growth.survey_gravity    the density and predicted flow of a redshift survey
+growth.growth            the growth rate fσ8, from distances and that flow
+simulate                 a particle-mesh simulation
+plot                     a figure of any result
+
+Each is loaded when it is first used. docs/python.md has an example.
+"""
+
+from typing import TYPE_CHECKING
+
+from pecvel.core.sources import lazily
+
+if TYPE_CHECKING:
+    from pecvel import growth, plot, reconstruct
+    from pecvel.catalogs.reading.catalog import read_catalog
+    from pecvel.growth.calls import calibrate
+    from pecvel.standalone import simulate
 
 __version__ = "0.1.0"
+__all__ = ["calibrate", "growth", "plot", "read_catalog", "reconstruct", "simulate"]
+__getattr__, __dir__ = lazily(__name__), __all__.copy

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,6 +66,16 @@ def require_writable(folder: Path, what: object) -> None:
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
         raise InputError(f"cannot write {what}: {error.strerror}") from None
+
+
+def require_distinct(inputs: Iterable[Path | str | None], outputs: Iterable[Path | None]) -> None:
+    """Refuse `outputs` that would overwrite an input or each other, or cannot be written."""
+    taken = [Path(path).resolve() for path in inputs if path]
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise InputError(f"{path} would overwrite an input or another output; rename it")
+        taken.append(path.resolve())
+        require_writable(taken[-1].parent, path)
 
 
 def require_disk(needed: float, path: Path) -> None:

@@ -1,13 +1,17 @@
 """Argument types and checks that commands share."""
 
-from collections.abc import Callable, Iterable
+import functools
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import click
+from pydantic.fields import FieldInfo
 
+from pecvel.core.settings import Model
+from pecvel.core.signatures import kinds, meaning, options_of
 from pecvel.errors import InputError
-from pecvel.resources import require_writable
+from pecvel.resources import require_distinct
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -19,35 +23,92 @@ CONFIGFILE = click.option(
 FIGURE_FOLDER = click.option("--figures", type=FOLDER, help="Draw the figures into this folder.")
 
 Options = dict[str, Any]
+Command = Callable[..., None]
 
 
-def distance_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The options of `pecvel.stages.distance_settings`."""
-    helps = {
-        "--outlier-share": "Share of the distances that are outliers; fitted unless given.",
-        "--error-scale": "Factor on the stated errors; fitted for each survey unless given.",
-        "--zero-point-drift": "Rms drift of ln d with redshift; fitted unless given, 0 for none.",
-    }
-    for name, text in helps.items():
-        command = click.option(name, type=float, help=text)(command)
-    relation = "inverse (default), forward, or corrected for Malmquist bias."
-    return click.option("--relation", help=relation)(command)
+class Given(Options):
+    """The settings that were given as flags, and the `names` of their flags."""
+
+    def __init__(self, values: Options, names: Mapping[str, str]) -> None:
+        super().__init__(values)
+        self.names = names
+
+
+def flag(name: str) -> str:
+    """The flag of the option `name`."""
+    return "--" + name.replace("_", "-")
+
+
+def options(
+    model: type[Model],
+    into: str = "",
+    *,
+    without: Collection[str] = (),
+    names: Mapping[str, str] | None = None,
+    about: str = "",
+) -> Callable[[Command], Command]:
+    """Give a command a flag for each setting of `model`, which alone holds its default and checks.
+
+    The command gets those that were set as the one dictionary `into`, or else each by itself, as
+    None if it was not. `names` renames flags, and `about` begins each one's help.
+    """
+    fields = options_of(model, without=without)
+    own = {key: (names or {}).get(key, key) for key in fields}
+
+    def add(command: Command) -> Command:
+        @functools.wraps(command)
+        def gathering(**given: Any) -> None:
+            found = Given(given_of({key: given.pop(own[key]) for key in fields}), own)
+            for key in (key for key in found if dict in kinds(fields[key].annotation)):
+                found[key] = _pairs(flag(own[key]), found[key])
+            command(**given, **{into: found} if into else dict.fromkeys(fields) | found)
+
+        for key in reversed(fields):
+            _option(own[key], fields[key], about)(gathering)
+        return gathering
+
+    return add
+
+
+def _option(name: str, field: FieldInfo, about: str) -> Callable[[Command], Command]:
+    parts, declared, usual = kinds(field.annotation), flag(name), field.default
+    look: Options = {"multiple": bool({list, tuple, dict} & set(parts))}
+    if bool in parts:
+        look |= {"is_flag": True, "default": None}
+        declared += "" if usual is False else "/" + flag(f"no_{name}")
+        usual = name if usual else None
+    elif dict in parts or Literal in parts:
+        look["metavar"] = "ROLE=NAME" if dict in parts else "NAME"
+    elif str not in parts:
+        look["type"] = float if float in parts else int
+    values = [] if usual is None else usual if look["multiple"] else [usual]
+    shown = ", ".join(f"{value:g}" if isinstance(value, float) else str(value) for value in values)
+    text = about + meaning(field) + " Repeatable." * look["multiple"]
+    return click.option(declared, help=f"{text}  [default: {shown}]" if shown else text, **look)
+
+
+def _pairs(option: str, words: Iterable[str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for word in words:
+        role, equals, name = word.partition("=")
+        if not equals:
+            raise InputError(f"{option} takes ROLE=NAME, such as cz_cmb=Vcmb, not {word!r}")
+        if found.setdefault(role, name) != name:
+            raise InputError(f"{option} gives {role} twice; keep one")
+    return found
 
 
 def given_of(options: Options) -> Options:
-    """The options that the user set. The stages hold the defaults of the others."""
+    """The options that the user set. The settings models hold the defaults of the others."""
     return {key: value for key, value in options.items() if value not in (None, ())}
 
 
-def take(options: Options, names: Iterable[str]) -> Options:
-    """Those of `names` that are among `options`, which loses them."""
-    return {name: options.pop(name) for name in names if name in options}
-
-
-def refuse(options: Options, reason: str) -> None:
-    """Raise an error that names the first of `options`, if there is one."""
-    for name in options:
-        raise InputError(f"--{name.replace('_', '-')} {reason}; leave it out")
+def refuse(reason: str, *groups: Options) -> None:
+    """Raise an error that names the first of the options in `groups`, if there is one."""
+    for group in groups:
+        for key in group:
+            name = group.names[key] if isinstance(group, Given) else key
+            raise InputError(f"{flag(name)} {reason}; leave it out")
 
 
 def configured(configfile: Path | None) -> Options:
@@ -62,6 +123,15 @@ def figure_files(folder: Path | None, names: Iterable[str]) -> dict[str, list[Pa
     return {n: [folder / f"{n}.pdf", folder / f"{n}.png"] for n in names} if folder else {}
 
 
+def draw_figures(result: Any, files: Mapping[str, list[Path]]) -> None:
+    """Draw those of the `figure_files` that are views of `result`."""
+    if files:
+        from pecvel import plot
+
+        for view in filter(files.__contains__, plot.views(result)):
+            plot.save(result, view, *files[view])
+
+
 def check_outputs(inputs: Iterable[Path | None], outputs: Iterable[Path | None]) -> None:
     """Refuse now what would lose a file, or fail only after minutes of work.
 
@@ -69,9 +139,4 @@ def check_outputs(inputs: Iterable[Path | None], outputs: Iterable[Path | None])
     """
     configfile = click.get_current_context().params.get("configfile")
     power_table = configured(configfile)["cosmology"]["power_table"]
-    taken = [Path(path).resolve() for path in (*inputs, configfile, power_table) if path]
-    for path in filter(None, outputs):
-        if path.resolve() in taken:
-            raise InputError(f"{path} would overwrite an input or another output; rename it")
-        taken.append(path.resolve())
-        require_writable(taken[-1].parent, path)
+    require_distinct([*inputs, configfile, power_table], outputs)

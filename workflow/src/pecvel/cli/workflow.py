@@ -19,18 +19,48 @@ from pecvel.resources import require_writable
 from pecvel.stages.base import stage_function
 
 
-@click.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
-@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+@click.command(
+    context_settings={"ignore_unknown_options": True}, add_help_option=False, options_metavar=""
+)
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="[TARGETS] [OPTIONS]")
 def run(arguments: tuple[str, ...]) -> None:
-    """Run the workflow in this folder; arguments go to Snakemake.
+    """Run the workflow in this folder. Results go to results/<run>/.
 
-    Paths such as config/quick.yaml and workflow/profiles/slurm mean the packaged ones, unless this
-    folder has its own.
+    \b
+    Targets, which go before the options:
+      all              the paper and one mock survey; the default
+      theory           all that needs no simulation
+      surveys          one mock survey of the sky, through every estimator
+      scoreboard       every estimator's scores over all mock surveys
+      catalogs         maps of the real catalogues in the settings
+      calibrations     the calibrations in the settings
+      growth           the growth rates in the settings
+      growth_ensemble  the bias and scatter of fσ8 in mocks
+      PATH             one result file, and what it needs
+
+    \b
+    The usual options:
+      --configfile FILE...   settings, such as config/quick.yaml for a small run
+      --config KEY=VALUE...  single settings; `pecvel config` lists them all
+      -c, --cores N          cores to use; all unless given
+      -n, --dry-run          say what would run, and why
+      --profile FOLDER       workflow/profiles/slurm submits to a cluster
+      --report FILE.html     gather the finished results on one page
+      --snakemake-help       list Snakemake's own options, which all work here
+
+    Paths under config/ and workflow/profiles/ mean the packaged ones, unless this folder has its
+    own.
     """
+    # Not an option of click's, which would find -h in any word of Snakemake's with one dash.
+    if {"-h", "--help"} & set(arguments):
+        click.echo(click.get_current_context().get_help())
+        return
     package = Path(__file__).parents[1]
     root = package / "packaged" if (package / "packaged").is_dir() else package.parents[2]
     given = [_packaged(argument, root) for argument in arguments]
-    if not {"-h", "--help", "-v", "--version"} & set(given):
+    if "--snakemake-help" in given:
+        given = ["--help"]
+    elif not {"-v", "--version"} & set(given):
         given = _checked(given)
     # The user's own --cores comes later, and wins; a profile's would not.
     profiled = any(word.startswith("--profile") for word in given)
@@ -145,4 +175,15 @@ def tabulate(name: str, data: Path, output: Path) -> None:
     write(name, storage.read(data), output)
 
 
-COMMANDS = [run, config, stage, draw, tabulate]
+@click.command(hidden=True)
+@click.argument("catalog", type=FILE)
+@click.argument("output", type=FILE)
+def csv(catalog: Path, output: Path) -> None:
+    """Write a catalogue as CSV, as a rule does."""
+    from pecvel.catalogs.export import write_csv
+    from pecvel.core import storage
+
+    write_csv(storage.read(catalog), output)
+
+
+COMMANDS = [run, config, stage, draw, tabulate, csv]

@@ -5,8 +5,7 @@ from typing import Self
 from pydantic import field_validator, model_validator
 
 from pecvel.catalogs.reading.settings import ReadSettings
-from pecvel.config.names import plain_names
-from pecvel.core.settings import Model
+from pecvel.core.settings import Model, plain_names
 from pecvel.fields.wiener.estimators import having
 from pecvel.reconstruct.settings import MapSettings
 from pecvel.stages.replica import Settings as ReplicaSettings

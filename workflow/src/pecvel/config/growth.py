@@ -5,8 +5,7 @@ from typing import Self
 from pydantic import Field, field_validator, model_validator
 
 from pecvel.catalogs.reading.settings import ReadSettings
-from pecvel.config.names import plain_names
-from pecvel.core.settings import Model
+from pecvel.core.settings import Model, plain_names
 from pecvel.fields.gravity.settings import GravitySettings, GridSettings
 from pecvel.growth.calibration.settings import CalibrationSettings, PlaneSettings
 from pecvel.growth.settings import GrowthSettings

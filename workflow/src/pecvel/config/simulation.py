@@ -1,8 +1,9 @@
 """The settings of the simulation."""
 
-from pydantic import Field
+import shlex
 
-from pecvel.config.cluster import Cluster
+from pydantic import Field, field_validator
+
 from pecvel.core.settings import Model, Seed
 from pecvel.cosmology.parameters import K_MAX, K_MIN, PowerSettings
 from pecvel.errors import InputError
@@ -11,13 +12,33 @@ from pecvel.stages.initial_conditions import Settings as InitialSettings
 from pecvel.stages.simulation import Settings as SimulationSettings
 
 
+class Cluster(Model):
+    """Where jobs run; see docs/clusters.md. Changing these reruns nothing."""
+
+    launcher: str | None = None
+    """Starts MPI ranks, given -n N; null is mpiexec, or 'srun --mpi=pmi2' under SLURM."""
+    partition: str | None = Field(default=None, coerce_numbers_to_str=True)
+    """SLURM partition; null takes the cluster's default."""
+    account: str | None = Field(default=None, coerce_numbers_to_str=True)
+    """SLURM account; null takes your default."""
+    max_minutes: int | None = Field(default=None, ge=1)
+    """Longest time limit to ask SLURM for; null asks for all that a job should need."""
+
+    @field_validator("launcher")
+    @classmethod
+    def _is_command(cls, launcher: str | None) -> str | None:
+        if launcher is not None and not shlex.split(launcher):
+            raise ValueError("must be a command, such as 'srun --mpi=pmix'")
+        return launcher
+
+
 class SimulationConfig(Model):
     """The settings that `pecvel simulate` uses."""
 
     seed: Seed = 1
     """Seed of every random stream."""
     ranks: int | None = Field(default=None, ge=1)
-    """MPI ranks; null takes every core, or under SLURM one for each 256³ particles."""
+    """MPI ranks; unless given, one a core, or in a SLURM workflow one for each 256³ particles."""
     checkpoint_minutes: float = Field(default=15.0, ge=0)
     """Wall time between the simulation's checkpoints. Changing it, or ranks, reruns nothing."""
     cluster: Cluster = Cluster()

@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
-from pecvel.config.names import plain_names
 from pecvel.config.simulation import SimulationConfig
+from pecvel.core.settings import plain_names
 from pecvel.errors import InputError
 from pecvel.mocks.scoring.settings import Scoreboard, ScoreSettings
 from pecvel.mocks.settings import ParticleSurvey

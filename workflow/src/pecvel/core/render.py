@@ -1,4 +1,4 @@
-"""From a figure's data to its files."""
+"""From a figure's data to the figure, and to its files."""
 
 import importlib
 from collections.abc import Iterable
@@ -6,10 +6,20 @@ from pathlib import Path
 
 import matplotlib.style
 import xarray as xr
+from matplotlib.figure import Figure
 
 from pecvel.core.sources import docstring
 from pecvel.core.storage import PROVENANCE, atomic
 from pecvel.core.style import RC
+
+
+def styled(module: str, data: xr.Dataset) -> Figure:
+    """The figure that the `draw` of `module` makes, which keeps our style wherever it is shown."""
+    with matplotlib.style.context(["default", RC]):
+        figure = importlib.import_module(module).draw(data)
+        # Ticks take their look from the style that holds when they are first drawn.
+        figure.draw_without_rendering()
+    return figure
 
 
 def render(module: str, data: xr.Dataset, paths: Iterable[Path]) -> None:

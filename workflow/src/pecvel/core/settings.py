@@ -1,7 +1,8 @@
 """The base of every settings model, and plain messages for what it refuses."""
 
 import difflib
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
@@ -30,6 +31,24 @@ Seed = Annotated[int, Field(ge=0)]
 Part = TypeVar("Part", bound="Model")
 
 
+def plain_names(entries: dict[str, Any]) -> dict[str, Any]:
+    """`entries`, refused unless each key can name a folder."""
+    for name in entries:
+        if not re.fullmatch(r"\w[\w.+-]{0,99}", name):
+            raise ValueError(f"the name {name!r} may hold only letters, digits and _ . + -")
+    return entries
+
+
+def check_keys(keys: Iterable[Any], known: Collection[str]) -> None:
+    """Raise a `ValueError` for the first of `keys` that is not `known`, with a guess at it."""
+    for key in keys:
+        if key not in known:
+            close = difflib.get_close_matches(str(key), known, n=1)
+            listed = ", ".join(known) or "none"
+            hint = f"did you mean '{close[0]}'?" if close else f"known keys: {listed}"
+            raise ValueError(f"unknown key '{key}'; {hint}")
+
+
 class Model(BaseModel):
     """Frozen settings that reject unknown keys. A field's docstring is its documentation."""
 
@@ -44,12 +63,8 @@ class Model(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _name_unknown_keys(cls, values: Any) -> Any:
-        for key in values if isinstance(values, Mapping) else ():
-            if key not in cls.model_fields:
-                close = difflib.get_close_matches(str(key), cls.model_fields, n=1)
-                known = ", ".join(cls.model_fields) or "none"
-                hint = f"did you mean '{close[0]}'?" if close else f"known keys: {known}"
-                raise ValueError(f"unknown key '{key}'; {hint}")
+        if isinstance(values, Mapping):
+            check_keys(values, cls.model_fields)
         return values
 
     @classmethod
@@ -59,6 +74,11 @@ class Model(BaseModel):
             return cls.model_validate(values)
         except ValidationError as error:
             raise InputError("bad settings: " + "; ".join(map(_explain, error.errors()))) from None
+
+    @classmethod
+    def among(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of `values` that are settings of this model."""
+        return {key: value for key, value in values.items() if key in cls.model_fields}
 
     def part(self, model: type[Part]) -> Part:
         """Those of these settings that `model` has."""

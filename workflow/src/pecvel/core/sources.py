@@ -23,8 +23,8 @@ def exists(module: str) -> bool:
     return module.partition(".")[0] == "pecvel" and _file(module).is_file()
 
 
-@cache
 def _tree(module: str) -> ast.Module:
+    # Not cached: the garbage collector would pass over every kept tree, again and again.
     return ast.parse(_file(module).read_bytes())
 
 
@@ -33,6 +33,7 @@ def docstring(module: str) -> str:
     return " ".join((ast.get_docstring(_tree(module)) or "").split())
 
 
+@cache
 def keywords(function: str) -> list[str]:
     """The keyword-only parameters of the `function` of this full name. Nothing is executed."""
     module, _, name = function.rpartition(".")
@@ -40,10 +41,18 @@ def keywords(function: str) -> list[str]:
     return [parameter.arg for parameter in defined[name].args.kwonlyargs]
 
 
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """`node` and the statements within it. Expressions, which hold no imports, are most of it."""
+    yield node
+    for block in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for inner in getattr(node, block, ()):
+            yield from _statements(inner)
+
+
 def _imported(module: str, tree: ast.AST) -> Iterator[tuple[str, str]]:
     """Each import under `tree` as the module that it reads and the name that it takes, or *."""
     package = module if _is_package(module) else module.rpartition(".")[0]
-    for node in ast.walk(tree):
+    for node in _statements(tree):
         if isinstance(node, ast.Import):
             yield from ((alias.name, "*") for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -64,7 +73,8 @@ def _is_offer(module: str, node: ast.stmt) -> bool:
 @cache
 def _offers(package: str) -> dict[str, str]:
     """The names that a package imports under TYPE_CHECKING, each with the module that has it."""
-    blocks = [node for node in _tree(package).body if _is_offer(package, node)]
+    body = _tree(package).body if _is_package(package) else []
+    blocks = [node for node in body if _is_offer(package, node)]
     return {name: source for block in blocks for source, name in _imported(package, block)}
 
 

@@ -22,12 +22,14 @@ def stamped(key: str) -> Callable[[Run], Run]:
     def decorate(run: Run) -> Run:
         @functools.wraps(run)
         def stamping(settings: Model, *inputs: Any, **arguments: Any) -> Any:
-            from pecvel.core.storage import header, provenance
+            import xarray as xr
+
+            from pecvel.core.storage import Table, header, provenance
 
             result = run(settings, *inputs, **arguments)
             kept = {name: value for name, value in arguments.items() if name not in _UNSTORED}
             # A stage that reads a stored result finds that file's settings on its own result.
-            earlier = [header(data) for data in (result, *inputs) if data is not None]
+            earlier = [header(x) for x in (result, *inputs) if isinstance(x, xr.Dataset | Table)]
             stamp = provenance({key: settings.model_dump() | kept}, earlier)
             header(result).attrs.update(stamp, code_hash=code_hash(run.__module__))
             return result

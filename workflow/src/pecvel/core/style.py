@@ -55,6 +55,20 @@ def measured(axes: Axes, data: xr.Dataset, name: str, **look: Any) -> Any:
     return points(axes, data[data[name].dims[0]], data[name], data[f"{name}_error"], **look)
 
 
+def cloud(axes: Axes, x: ArrayLike, y: ArrayLike, **look: Any) -> None:
+    """Draw one dot for each object, the smaller the more there are."""
+    size = float(np.clip(6e3 / max(np.size(x), 1), 1, 8))
+    style: dict[str, Any] = {"color": "0.6", "linewidths": 0, "rasterized": True}
+    axes.scatter(x, y, size, **style | look)
+
+
+def binned(axes: Axes, x: np.ndarray, y: np.ndarray, **look: Any) -> None:
+    """Draw the means of `y`, with their errors, in up to 15 bins of `x` with equal numbers."""
+    bins = np.array_split(np.argsort(x), np.clip(len(x) // 30, 1, 15))
+    means = [(x[b].mean(), y[b].mean(), y[b].std() / np.sqrt(len(b))) for b in bins]
+    points(axes, *np.transpose(means), color=BLUE, zorder=3, **look)
+
+
 def zero_line(axes: Axes) -> None:
     """Mark zero on the ordinate."""
     axes.axhline(0, color="black", linewidth=0.5, zorder=0)

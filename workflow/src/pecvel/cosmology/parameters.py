@@ -48,4 +48,4 @@ class PowerSettings(Cosmology):
     """Flat ΛCDM; the defaults are Planck 2018."""
 
     power_table: str | None = None
-    """Text file of k [h/Mpc] and linear P(k) [(Mpc/h)³] at z = 0; null runs CAMB."""
+    """Text file of k [h/Mpc] and linear P(k) [(Mpc/h)³] at z = 0, to use instead of CAMB."""

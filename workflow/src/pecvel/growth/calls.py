@@ -6,9 +6,13 @@ from typing import Any
 
 import xarray as xr
 
-from pecvel.catalogs.reading.catalog import read
+from pecvel.catalogs.reading.catalog import read_catalog
+from pecvel.catalogs.reading.formats import TableLike, located
+from pecvel.catalogs.reading.settings import ReadSettings
+from pecvel.core.signatures import takes
 from pecvel.cosmology.linear_power import power_of
-from pecvel.fields.gravity.files import read_grid
+from pecvel.errors import InputError
+from pecvel.fields.gravity.files import as_grid, read_grid
 from pecvel.fields.gravity.prediction import make_gravity
 from pecvel.fields.gravity.settings import GravitySettings, GridSettings
 from pecvel.growth.calibration.distances import make_distances
@@ -17,50 +21,108 @@ from pecvel.growth.calibration.settings import CalibrationSettings, PlaneSetting
 from pecvel.growth.measurement import measure_growth
 from pecvel.growth.settings import GrowthSettings
 
-Table = str | os.PathLike[str] | xr.Dataset
+File = str | os.PathLike[str]
 Options = Mapping[str, Any] | None
 
+read = read_catalog
 
-def calibrate(catalog: Table, *, cosmology: Options = None, **options: Any) -> xr.Dataset:
-    """Distances from raw observables. `options` are those of `CalibrationSettings`."""
-    settings, table = CalibrationSettings.parse(options), read(catalog)
+
+@takes(CalibrationSettings, ReadSettings, without=["error_velocity"])
+def calibrate(catalog: TableLike, *, cosmology: Options = None, **options: Any) -> xr.Dataset:
+    """Fit Tully-Fisher or the Fundamental Plane, and give each galaxy a distance.
+
+    The Dataset is a catalogue with `mu` and `mu_err` [mag], which `reconstruct` and `growth` take.
+    It also has the relation's `zero_point`, `slope` and `scatter`; see docs/calibration.md.
+
+    Parameters
+    ----------
+    catalog
+        The observables: a path, a DataFrame, an astropy Table, a dict of arrays or a Dataset.
+    cosmology
+        Settings of the workflow's section `cosmology`, such as {"omega_m": 0.3}.
+    """
+    settings = CalibrationSettings.parse(CalibrationSettings.among(options))
+    table = read(catalog, **ReadSettings.among(options))
     return make_distances(settings, table, power_of(cosmology))
 
 
-def fit_plane(path: str | os.PathLike[str], **options: Any) -> xr.Dataset:
-    """The plane of a table without positions. `options` are those of `PlaneSettings`."""
-    return measure_plane(PlaneSettings.parse({"path": os.fspath(path), **options}))
+@takes(PlaneSettings)
+def fit_plane(path: TableLike, **options: Any) -> xr.Dataset:
+    """Fit the Fundamental Plane to a table with physical radii and no positions.
+
+    The Dataset has `a`, `b`, `c` and `scatter` of ρ = a·i + b·s + c over `form`, with their errors.
+
+    Parameters
+    ----------
+    path
+        The table: a path, a DataFrame, an astropy Table, a dict of arrays or a Dataset.
+    """
+    name, held = located(path)
+    return measure_plane(PlaneSettings.parse(options | {"path": name}), held)
 
 
+@takes(GravitySettings, ReadSettings, without=["error_velocity"])
 def survey_gravity(
-    survey: Table,
+    survey: TableLike,
     *,
-    survey_mask: str | os.PathLike[str] | None = None,
-    survey_depth: str | os.PathLike[str] | None = None,
+    survey_mask: File | None = None,
+    survey_depth: File | None = None,
     cosmology: Options = None,
     **options: Any,
 ) -> xr.Dataset:
-    """The grid of a redshift survey. `options` are those of `GravitySettings`.
+    """Make the gravity grid of a flux-limited redshift survey.
 
-    `survey_mask` and `survey_depth` are HEALPix maps of its completeness and magnitude limit.
+    The Dataset has `density(x, y, z)` and the `velocity(component, x, y, z)` [km/s] that it
+    predicts, on Galactic axes. docs/gravity.md lists the rest.
+
+    Parameters
+    ----------
+    survey
+        The redshifts: a path, a DataFrame, an astropy Table, a dict of arrays or a Dataset.
+    survey_mask, survey_depth
+        HEALPix FITS maps of its completeness, from 0 to 1, and of its magnitude limit.
+    cosmology
+        Settings of the workflow's section `cosmology`, such as {"omega_m": 0.3}.
     """
-    settings, table = GravitySettings.parse(options), read(survey)
+    settings = GravitySettings.parse(GravitySettings.among(options))
+    table = read(survey, **ReadSettings.among(options))
     maps = {"survey_mask": survey_mask, "survey_depth": survey_depth}
     paths = {name: os.fspath(path) for name, path in maps.items() if path}
     return make_gravity(settings, table, power_of(cosmology), **paths)
 
 
-def grid_gravity(path: str | os.PathLike[str], **options: Any) -> xr.Dataset:
-    """The grid in a file. `options` are those of `GridSettings`."""
-    return read_grid(GridSettings.parse({"path": os.fspath(path), **options}))
+@takes(GridSettings)
+def grid_gravity(path: File, **options: Any) -> xr.Dataset:
+    """Make a gravity grid, as `survey_gravity` gives, from your own grid of the galaxies' density.
 
-
-def growth(
-    catalog: Table, grid: xr.Dataset, *, cosmology: Options = None, **options: Any
-) -> xr.Dataset:
-    """fσ8 from distances and the `grid` of `survey_gravity` or `grid_gravity`.
-
-    `options` are the settings of `GrowthSettings`, such as `smoothing` and `cz_min`.
+    Parameters
+    ----------
+    path
+        A NetCDF, FITS or .npy file of the real-space density contrast, on Galactic axes.
     """
-    settings, table = GrowthSettings.parse(options), read(catalog)
-    return measure_growth(settings, table, grid, power_of(cosmology))
+    if not isinstance(path, str | os.PathLike):
+        raise InputError("grid_gravity takes a file; save the grid as NetCDF, FITS or .npy")
+    return read_grid(GridSettings.parse(options | {"path": os.fspath(path)}))
+
+
+@takes(GrowthSettings, ReadSettings)
+def growth(
+    catalog: TableLike, grid: File | xr.Dataset, *, cosmology: Options = None, **options: Any
+) -> xr.Dataset:
+    """Measure fσ8 by comparing a table of distances with a gravity grid.
+
+    The Dataset has `fsigma8`, `fsigma8_error` and `external_flow(component)` [km/s].
+    docs/growth.md lists the rest.
+
+    Parameters
+    ----------
+    catalog
+        The distances: a path, a DataFrame, an astropy Table, a dict of arrays or a Dataset.
+    grid
+        A result of `survey_gravity` or `grid_gravity`, or its file.
+    cosmology
+        Settings of the workflow's section `cosmology`, such as {"omega_m": 0.3}.
+    """
+    settings = GrowthSettings.parse(GrowthSettings.among(options))
+    table = read(catalog, **ReadSettings.among(options))
+    return measure_growth(settings, table, as_grid(grid), power_of(cosmology))

@@ -8,4 +8,4 @@ if TYPE_CHECKING:
     from pecvel.reconstruct.calls import reconstruct
 
 __all__ = ["reconstruct"]
-__getattr__ = lazily(__name__)
+__getattr__, __dir__ = lazily(__name__), __all__.copy

@@ -7,16 +7,15 @@ from typing import Any
 import xarray as xr
 
 from pecvel import resources
-from pecvel.catalogs.reading.catalog import read
+from pecvel.catalogs.reading.catalog import read_catalog
+from pecvel.catalogs.reading.formats import TableLike
 from pecvel.catalogs.reading.settings import ReadSettings
+from pecvel.core.signatures import takes
 from pecvel.cosmology.linear_power import power_of
 from pecvel.errors import InputError
-from pecvel.fields.gravity.files import read_grid
-from pecvel.fields.gravity.settings import GridSettings
+from pecvel.fields.gravity.files import as_grid
 from pecvel.reconstruct.mapping import make_map
 from pecvel.reconstruct.settings import MapSettings
-
-_READING = ReadSettings.model_fields.keys() - {"path"}
 
 
 def feasible(options: Mapping[str, Any]) -> MapSettings:
@@ -27,26 +26,34 @@ def feasible(options: Mapping[str, Any]) -> MapSettings:
     return settings
 
 
+@takes(MapSettings, ReadSettings)
 def reconstruct(
-    catalog: str | os.PathLike[str] | xr.Dataset,
+    catalog: TableLike,
     *,
-    preset: str | None = None,
-    columns: Mapping[str, str | int] | None = None,
     cosmology: Mapping[str, Any] | None = None,
-    density_grid: str | os.PathLike[str] | None = None,
+    density_grid: str | os.PathLike[str] | xr.Dataset | None = None,
     seed: int = 1,
     **options: Any,
 ) -> xr.Dataset:
-    """The velocity map of a file, or of a catalogue already read.
+    """Make a velocity map, with its bulk flow and H0, from a table of distances.
 
-    `options` are the settings of `MapSettings`, such as `estimator` and `cz_max`,
-    and of `ReadSettings`. `cosmology` holds those of the workflow's section of that
-    name.
+    The Dataset has `velocity(component, x, y, z)` [km/s], `density(x, y, z)`, `bulk_flow` and `H0`,
+    with their errors. docs/reconstruct.md lists the rest.
+
+    Parameters
+    ----------
+    catalog
+        The distances: a path, a DataFrame, an astropy Table, a dict of arrays or a Dataset.
+    cosmology
+        Settings of the workflow's section `cosmology`, such as {"omega_m": 0.3}.
+    density_grid
+        The n(r) of the estimator `modified`: a gravity grid, or its file.
+    seed
+        Seed of the realisations and folds.
     """
-    reading = {key: options.pop(key) for key in options.keys() & _READING}
-    settings = feasible(options)
+    settings = feasible(MapSettings.among(options))
     if seed < 0:
         raise InputError(f"the seed must not be negative, and is {seed}")
-    table = read(catalog, preset, columns, **reading)
-    grids = [read_grid(GridSettings(path=os.fspath(density_grid)))] if density_grid else []
+    table = read_catalog(catalog, **ReadSettings.among(options))
+    grids = [] if density_grid is None else [as_grid(density_grid)]
     return make_map(settings, table, power_of(cosmology), *grids, seed=seed)

@@ -15,15 +15,15 @@ class MapSettings(DistanceSettings):
     """A reconstruction."""
 
     estimator: EstimatorName | None = None
-    """What is taken as an object's velocity, and where it is put; null suits the relation."""
+    """What is taken as an object's velocity, and where it is put; chosen unless given."""
     cz_min: float | None = None
     """Lowest CMB-frame redshift [km/s]."""
     cz_max: float | None = None
     """Highest CMB-frame redshift [km/s]."""
     sigma_v: float | None = Field(default=None, ge=10, le=3000)
-    """Random velocity beyond linear theory [km/s]; null fits it."""
+    """Random velocity beyond linear theory [km/s]; fitted unless given."""
     bias: float | None = Field(default=None, gt=0, le=5)
-    """Linear bias of the objects, for the coupled estimator alone; null is 1."""
+    """Linear bias of the objects, for the coupled estimator alone; 1 unless given."""
     smoothing: float = Field(default=5.0, ge=0, le=100)
     """Standard deviation of the Gaussian that smooths the map [Mpc/h]."""
     axes: Axes = "supergalactic"
@@ -35,9 +35,9 @@ class MapSettings(DistanceSettings):
     realizations: int = Field(default=40, ge=0, le=10_000)
     """Constrained realisations, which give the errors; 0 gives the mean field alone."""
     mv_radii: list[Annotated[float, Field(ge=10, le=3000)]] = [50.0, 100.0, 150.0]  # noqa: RUF012
-    """Radii of the minimum-variance bulk flows [Mpc/h], at most the map's."""
+    """Radii of the minimum-variance bulk flows [Mpc/h], up to the map's; need realisations."""
     folds: int | None = Field(default=None, ge=0, le=100)
-    """Folds of the cross-validation; null is 5, or none without realisations."""
+    """Folds of the cross-validation; unless given, 5, or none without realisations."""
     landmarks: bool = True
     """Whether figures name the real clusters."""
 

@@ -1,7 +1,6 @@
-"""From a file to a catalogue: Galactic positions, CMB redshifts and distance moduli."""
+"""From a table to a catalogue: Galactic positions, CMB redshifts and distance moduli."""
 
 import json
-import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,12 +12,13 @@ import xarray as xr
 
 from pecvel.catalogs.dropped import drop
 from pecvel.catalogs.reading import distances, roles, sky
-from pecvel.catalogs.reading.formats import Choice, is_netcdf, open_table
+from pecvel.catalogs.reading.formats import Held, TableLike, is_netcdf, located, open_table
 from pecvel.catalogs.reading.settings import ReadSettings
 from pecvel.catalogs.reading.values import impossible_redshift, role_values
-from pecvel.catalogs.schema import DIMENSION, variable
+from pecvel.catalogs.schema import DIMENSION, LABELS, VARIABLES, variable
 from pecvel.core import storage
 from pecvel.core.checks import Array, Mask
+from pecvel.core.signatures import takes
 from pecvel.core.stamping import stamped
 from pecvel.core.tables import cells
 from pecvel.core.tables.source import Column, Rows, Source, check_size, listing, naming
@@ -34,6 +34,7 @@ DECLARED = {
 }
 """The attributes that a line `# name: value` above a header can state, and their values."""
 
+_OURS = VARIABLES.keys() | LABELS.keys()
 #: The variables that a row cannot do without, and what each gives.
 _NEEDED = {
     "glon": "position",
@@ -44,69 +45,68 @@ _NEEDED = {
 }
 
 
+@takes(ReadSettings)
 def read_catalog(
-    path: str | os.PathLike[str],
-    preset: str | None = None,
-    columns: roles.Mapped | None = None,
-    *,
-    table: Choice = None,
-    drop_bad_rows: bool = False,
-    error_velocity: float | None = None,
+    path: TableLike, preset: str | None = None, columns: roles.Mapped | None = None, **options: Any
 ) -> xr.Dataset:
-    """A table along `galaxy`: glon, glat [degrees], cz_cmb [km/s] and the source `row`.
+    """Read and check a table of galaxies, and return it as a catalogue along `galaxy`.
 
-    It also has whichever of mu, mu_err [mag], id, group, survey, group_cz_cmb and the raw
-    observables the file gives. `columns` maps roles to column names, or to positions counted from
-    1, and overrides `preset`. `table` picks one of several. `error_velocity` [km/s] is a velocity
-    term to take out of the errors. The attribute `dropped` counts lost rows by reason, as JSON.
-    A NetCDF catalogue's values pass the same checks, and a valid one is returned as it is.
+    The catalogue has glon and glat [degrees], cz_cmb [km/s] and the source `row`, and whichever of
+    mu, mu_err [mag], id, group, survey, group_cz_cmb and the raw observables the table gives. Its
+    attribute `dropped` counts the lost rows by reason, as JSON.
+
+    Parameters
+    ----------
+    path
+        A file, a DataFrame, an astropy Table, a dict of arrays or a Dataset. A valid catalogue,
+        in memory or as NetCDF, keeps all its variables and values.
     """
-    file = Path(path)
+    name, held = located(path)
+    settings = ReadSettings.parse(
+        options | {"path": name, "preset": preset, "columns": columns or {}}
+    )
+    if isinstance(held, xr.Dataset) and _is_catalog(held):
+        with naming(name):
+            return _stored(held.copy(), settings, "a Dataset")
+    return load_catalog(settings, held)
+
+
+@stamped("read_catalog")
+def load_catalog(settings: ReadSettings, held: Held | None = None) -> xr.Dataset:
+    """The usable rows of the table at `settings.path`, or of the one that is `held` in memory."""
+    file = Path(str(settings.path))
     with naming(file):
-        if error_velocity is not None and not 0 <= error_velocity < np.inf:
-            raise InputError(f"--error-velocity must be 0 km/s or more, not {error_velocity}")
-        if is_netcdf(file) and file.suffix not in (".h5", ".hdf5"):
-            if preset or columns or table:
-                raise InputError("a NetCDF catalogue has fixed names; drop --preset and --column")
-            return _pure(_checked(_netcdf(file), drop_bad_rows), {}, error_velocity)
-        source = open_table(file, roles.known_names(columns or {}), table)
-        chosen = roles.choose_preset(source.names, preset)
-        header = roles.Header.of(source.names, columns or {}, chosen, roles.ROLES)
-        catalog, values = _convert(source, header, drop_bad_rows)
+        if held is None and is_netcdf(file) and file.suffix not in (".h5", ".hdf5"):
+            with storage.read(file) as stored:
+                check_size(max(stored.sizes.values(), default=0))
+                if _is_catalog(held := stored.load()):
+                    return _stored(stored, settings, "a NetCDF catalogue")
+        known = roles.known_names(settings.columns)
+        source = open_table(file if held is None else held, known, settings.table)
+        chosen = roles.choose_preset(source.names, settings.preset)
+        header = roles.Header.of(source.names, settings.columns, chosen, roles.ROLES)
+        catalog, values = _convert(source, header, settings.drop_bad_rows)
         catalog.attrs |= chosen.get("declares", {}) | _declared(source.comments)
-        catalog = _pure(catalog, values, error_velocity)
+        catalog = _pure(catalog, values, settings.error_velocity)
     return catalog.assign_attrs(
         source=file.name, preset=chosen["name"], header=listing(source.names)
     )
 
 
-@stamped("read_catalog")
-def load_catalog(settings: ReadSettings) -> xr.Dataset:
-    """The usable rows, with Galactic positions, CMB redshifts and moduli."""
-    return read_catalog(str(settings.path), **settings.model_dump(exclude={"path"}))
+def _is_catalog(dataset: xr.Dataset) -> bool:
+    """Whether it is in our schema: a survey that we made, or none but our names and units."""
+    ours = {name: variable(str(name), []).attrs for name in dataset if name in _OURS}
+    made = any(dataset[name].attrs == attrs for name, attrs in ours.items())
+    units = (dataset[name].attrs.get("units") in (None, a["units"]) for name, a in ours.items())
+    plain = len(ours) == len(dataset) and all(units)
+    return DIMENSION in dataset.dims and (plain or (made and {"glon", "cz_cmb"} <= ours.keys()))
 
 
-def read(
-    path: str | os.PathLike[str] | xr.Dataset,
-    preset: str | None = None,
-    columns: roles.Mapped | None = None,
-    **options: Any,
-) -> xr.Dataset:
-    """The catalogue in a file, or one that is already read."""
-    if not isinstance(path, str | os.PathLike):
-        if preset or columns or options:
-            raise InputError("reading options describe a file; a Dataset has fixed names")
-        return path
-    source = {"path": os.fspath(path), "preset": preset, "columns": dict(columns or {})}
-    return load_catalog(ReadSettings.parse(source | options))
-
-
-def _netcdf(path: Path) -> xr.Dataset:
-    with storage.read(path) as catalog:
-        if DIMENSION not in catalog.dims:
-            raise InputError(f"this NetCDF file is no catalogue: it has no dimension {DIMENSION!r}")
-        check_size(catalog.sizes[DIMENSION])
-        return catalog.load()
+def _stored(catalog: xr.Dataset, settings: ReadSettings, kind: str) -> xr.Dataset:
+    if settings.preset or settings.columns or settings.table:
+        raise InputError(f"{kind} has fixed names; drop --preset and --column")
+    check_size(catalog.sizes[DIMENSION])
+    return _pure(_checked(catalog, settings.drop_bad_rows), {}, settings.error_velocity)
 
 
 def _checked(catalog: xr.Dataset, drop_bad: bool) -> xr.Dataset:

@@ -1,6 +1,7 @@
-"""Tell a file's format from its contents, and open it with astropy."""
+"""Open a table with astropy: one in memory, or a file, whose contents tell its format."""
 
 import io
+import os
 import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,10 +9,12 @@ from contextlib import contextmanager
 from fnmatch import fnmatch
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
+import xarray as xr
 from astropy.io import fits, votable
 from astropy.table import Table
 
@@ -30,6 +33,9 @@ from pecvel.errors import InputError
 
 Choice = str | int | None
 """One table of several in a file, by its name or its number from 1."""
+Held: TypeAlias = xr.Dataset | pd.DataFrame | Table | Mapping[str, Any] | np.ndarray
+"""A table in memory."""
+TableLike: TypeAlias = str | os.PathLike[str] | Held
 
 _NOT_TABLES = {
     b"version https://git-lfs": "a Git LFS pointer, not the data; run `git lfs pull`",
@@ -46,6 +52,7 @@ _SIGNS = {
     "sextractor": r"\A# +1 +[A-Z_]{3,}\b.*\n(# +\d+ +\w.*\n){2,}[-+.\deE ]+\n",
     "tdat": r"\A\s*<HEADER>",
 }
+_FEWEST_COLUMNS = 3
 _DESCRIPTION = re.compile(r"Byte-by-byte Description of file:(.*)", re.IGNORECASE)
 
 
@@ -59,8 +66,67 @@ def is_netcdf(path: Path) -> bool:
     return _start(path).startswith((b"\x89HDF", b"CDF\x01", b"CDF\x02", b"CDF\x05"))
 
 
-def open_table(path: Path, known: set[str], table: Choice = None) -> Source:
-    """The table in a file, gzipped or not. `known` names help to find a text file's header."""
+def located(table: TableLike) -> tuple[str, Held | None]:
+    """A table's path and None, or else a name for one that is in memory, and that table."""
+    if isinstance(table, str | os.PathLike):
+        return os.fspath(table), None
+    is_rows = isinstance(table, np.ndarray) and table.dtype.names
+    if not (is_rows or isinstance(table, pd.DataFrame | Table | Mapping)):
+        raise InputError(
+            "a table is a path, a DataFrame, an astropy Table, a dict of arrays or a Dataset, "
+            f"not {type(table).__name__}"
+        )
+    return f"<{type(table).__name__}>", table
+
+
+def _dataset_table(dataset: xr.Dataset) -> Table:
+    """The variables along the dimension that most of them have alone."""
+    lines = {str(name): v for name, v in dataset.variables.items() if v.ndim == 1}
+    dims = [variable.dims for variable in lines.values()]
+    if not dims or dims.count(rows := max(dims, key=dims.count)) < _FEWEST_COLUMNS:
+        raise InputError("it is no catalogue: it has no columns along one dimension")
+    table = Table({n: v.values for n, v in lines.items() if v.dims == rows}, meta=dataset.attrs)
+    for name, column in table.columns.items():
+        column.unit = lines[name].attrs.get("units")
+        column.description = lines[name].attrs.get("long_name")
+    return table
+
+
+def _held(held: Held) -> Source:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            if isinstance(held, xr.Dataset):
+                return _from_table(_dataset_table(held))
+            if isinstance(held, pd.DataFrame):
+                # An index with a name is a column too, and comes last so as to renumber none.
+                index = {n: held.index.get_level_values(n) for n in held.index.names if n}
+                if (twice := held.columns.duplicated()).any():
+                    raise InputError(f"it has two columns called {held.columns[twice][0]}")
+                columns = dict(held.items()) | {n: v for n, v in index.items() if n not in held}
+                return _from_table(_mapped_table(columns), held.attrs)
+            return _from_table(_mapped_table(held) if isinstance(held, Mapping) else Table(held))
+        except InputError:
+            raise
+        except (ValueError, TypeError) as error:
+            raise InputError(f"it is no table of columns of one length ({error})") from None
+
+
+def _mapped_table(columns: Mapping[Any, Any]) -> Table:
+    def plain(column: Any) -> Any:
+        if not isinstance(column, pd.Series | pd.Index):
+            return column
+        # As objects, integers with gaps keep all their digits.
+        return np.asarray(column if isinstance(column.dtype, np.dtype) else column.astype(object))
+
+    return Table({str(name): plain(column) for name, column in columns.items()}, copy=False)
+
+
+def open_table(path: Path | Held, known: set[str], table: Choice = None) -> Source:
+    """The table in memory or in a file, gzipped or not. `known` names help to find a header."""
+    if not isinstance(path, Path):
+        _choose([""], table)
+        return _held(path)
     if _start(path) == b"SIMPLE  =":
         return _fits(path, table)
     for magic, kind in {b"PAR1": "parquet", b"\x89HDF": "hdf5"}.items():
@@ -219,6 +285,9 @@ def _cells(name: str, column: Any) -> Cells:
         raise InputError(f"column {name} has several values a row; choose another")
     if values.dtype.kind in "iuf":
         return np.ma.array(values, mask=mask)
+    if values.dtype == object:
+        mask = mask | pd.isna(values)
+        values = np.array([v.decode() if isinstance(v, bytes) else str(v) for v in values], TEXT)
     return np.where(mask, "", values.astype(TEXT))
 
 

@@ -1,6 +1,5 @@
 """A table of Fundamental Plane observables that has no positions or redshifts."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +7,8 @@ import xarray as xr
 
 from pecvel.catalogs.dropped import drop
 from pecvel.catalogs.reading import roles
-from pecvel.catalogs.reading.formats import Choice, open_table
+from pecvel.catalogs.reading.formats import Held, open_table
+from pecvel.catalogs.reading.settings import TableOptions
 from pecvel.catalogs.reading.values import role_values
 from pecvel.catalogs.schema import DIMENSION
 from pecvel.core.storage import described
@@ -22,24 +22,20 @@ _NAMES = (
 )
 
 
-def read_plane_table(
-    path: str | os.PathLike[str],
-    columns: roles.Mapped,
-    table: Choice = None,
-    drop_bad_rows: bool = False,
-) -> xr.Dataset:
+def read_plane_table(path: str, settings: TableOptions, held: Held | None = None) -> xr.Dataset:
     """The three observables, and any errors and `weight`. The radius is a physical one."""
-    file = Path(path)
+    file, columns = Path(path), settings.columns
     with naming(file):
         known = roles.known_names(columns) | set(map(plain, _NAMES.values()))
-        source, usual = open_table(file, known, table), {r: [name] for r, name in _NAMES.items()}
+        source = open_table(file if held is None else held, known, settings.table)
+        usual = {role: [name] for role, name in _NAMES.items()}
         header = roles.Header.of(source.names, columns, {"columns": usual}, list(_NAMES))
         places = {role: place for role in _NAMES if (place := header.locate(role))}
         for role in (role for role in _NEEDED if role not in places):
             raise InputError(
                 f"there is no column for {role}; give --column {role}=NAME; {listing(source.names)}"
             )
-        loaded = roles.load(source, places, drop_bad_rows)
+        loaded = roles.load(source, places, settings.drop_bad_rows)
         values = role_values(loaded, any_radius=True)
         if "weight" in values:
             loaded["weight"].refuse(values["weight"] <= 0, "is no weight: weights must be positive")

@@ -9,7 +9,7 @@ class TableOptions(Model):
     """How any table is read."""
 
     columns: dict[str, str | int] = {}  # noqa: RUF012
-    """The column of each role: its name or its number from 1, and any unit, as in 2[rad]."""
+    """The column of a role, by its name or its number from 1, with any unit, as in 2[rad]."""
     table: str | int | None = None
     """Which table of several in the file: its name, or its number from 1."""
     drop_bad_rows: bool = False

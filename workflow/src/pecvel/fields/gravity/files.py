@@ -40,6 +40,15 @@ def read_grid(settings: GridSettings) -> xr.Dataset:
     return read_gravity(**settings.model_dump())
 
 
+def as_grid(grid: str | os.PathLike[str] | xr.Dataset) -> xr.Dataset:
+    """A gravity grid that is in memory, or in a file that states its geometry."""
+    if isinstance(grid, str | os.PathLike):
+        return read_grid(GridSettings(path=os.fspath(grid)))
+    if not (isinstance(grid, xr.Dataset) and "information" in grid and "galaxy_sigma8" in grid):
+        raise InputError("the grid must be a result of survey_gravity or grid_gravity, or its file")
+    return grid
+
+
 def read_gravity(
     path: str | os.PathLike[str],
     cell: float | None = None,

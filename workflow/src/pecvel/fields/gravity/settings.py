@@ -28,6 +28,6 @@ class GridSettings(Model):
     galaxy_sigma8: float | None = Field(default=None, ge=0.1, le=5)
     """The galaxies' bias times the linear σ8, which turns β into fσ8."""
     reach: float | None = Field(default=None, gt=0)
-    """Distance beyond which the grid holds no data [Mpc/h]; null trusts all of it."""
+    """Distance beyond which the grid holds no data [Mpc/h]; all is trusted unless given."""
     noise_power: float | None = Field(default=None, gt=0)
-    """White noise of the density [(Mpc/h)³], about 1/n̄, which sets the error bars; null is 1000."""
+    """White noise of the density [(Mpc/h)³], about 1/n̄, for the error bars; 1000 unless given."""

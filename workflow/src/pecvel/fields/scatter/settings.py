@@ -13,8 +13,8 @@ class DistanceSettings(Model):
     relation: Literal["inverse", "forward", "corrected"] = "inverse"
     """How the distances were made; corrected means already Malmquist-corrected."""
     zero_point_drift: float | None = Field(default=None, ge=0, le=0.3)
-    """Rms drift of ln d with redshift to allow for; null fits it, and 0 allows none."""
+    """Rms drift of ln d with redshift to allow for; fitted unless given, and 0 allows none."""
     error_scale: float | None = Field(default=None, ge=0.1, le=10)
-    """Factor on the stated distance errors; null fits one for each survey."""
+    """Factor on the stated distance errors; fitted for each survey unless given."""
     outlier_share: float | None = Field(default=None, ge=0, le=0.5)
-    """Share of the distances that are outliers; null fits it."""
+    """Share of the distances that are outliers; fitted unless given."""

@@ -30,7 +30,7 @@ from pecvel.growth.calibration.fit import Calibration, fit_independent
 from pecvel.growth.calibration.flow import CELL, with_flow
 from pecvel.growth.calibration.moduli import moduli
 from pecvel.growth.calibration.relations import OBSERVABLES, indicator_of, observables
-from pecvel.growth.calibration.results import fit_variables, relation_variables
+from pecvel.growth.calibration.results import fit_variables, relation_points, relation_variables
 from pecvel.growth.calibration.sample import Sample, placed
 from pecvel.growth.calibration.settings import CalibrationSettings
 from pecvel.growth.calibration.summary import calibration_verdict
@@ -70,6 +70,7 @@ def make_distances(
         catalog, corrections = _forward(catalog, mag_limit, omega_m, settings.h), "lognormal, S(d)"
     variables = relation_variables(everyone, found, indicator)
     variables |= fit_variables(everyone.only(used), first, surveys)
+    variables |= relation_points(everyone.only(used), found, first.inlier, indicator)
     variables["relation_drift"] = described((), drift, "mag", "its rms change with redshift")
     made = catalog.assign(variables).assign_attrs(
         indicator=indicator,

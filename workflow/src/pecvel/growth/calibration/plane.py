@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 from scipy.special import log_ndtr
 
+from pecvel.catalogs.reading.formats import Held
 from pecvel.catalogs.reading.plane_table import read_plane_table
 from pecvel.core.checks import Array
 from pecvel.core.measured import with_error
@@ -12,6 +13,7 @@ from pecvel.core.stamping import stamped
 from pecvel.core.storage import labels
 from pecvel.errors import InputError
 from pecvel.growth.calibration.distances import FEWEST_GALAXIES
+from pecvel.growth.calibration.results import point_variables
 from pecvel.growth.calibration.settings import PlaneSettings
 from pecvel.indicators.fundamental_plane import FORMS, PlanePopulation
 
@@ -27,9 +29,9 @@ _MEANINGS = {
 
 
 @stamped("plane")
-def measure_plane(settings: PlaneSettings) -> xr.Dataset:
+def measure_plane(settings: PlaneSettings, held: Held | None = None) -> xr.Dataset:
     """`a`, `b`, `c` and `scatter` over `form`, with their errors."""
-    table = read_plane_table(**settings.model_dump(exclude={"error_correlation"}))
+    table = read_plane_table(settings.path, settings, held)
     return fit_plane(table, settings.error_correlation)
 
 
@@ -68,6 +70,10 @@ def fit_plane(table: xr.Dataset, error_correlation: float) -> xr.Dataset:
     variables: dict[str, xr.Variable] = {}
     for index, (name, meaning) in enumerate(_MEANINGS.items()):
         variables |= with_error(name, ["form"], np.c_[found[:, index], error[:, index]], *meaning)
+    a, b, c, _ = found[FORMS.index("forward")]
+    edge = a * values[1] + b * values[2] + c
+    names = [("dex", "a·i + b·s + c of the forward plane"), ("dex", "log radius ρ")]
+    variables |= point_variables(edge, values[0], edge, names)
     form = labels("form", (*FORMS, "orthogonal"), "direction in which the scatter is least")
     return xr.Dataset(variables, {"form": form}, {"galaxies": values.shape[1]})
 

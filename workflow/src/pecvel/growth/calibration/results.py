@@ -13,6 +13,12 @@ from pecvel.growth.calibration.fit import Calibration
 from pecvel.growth.calibration.relations import lesser_surveys
 from pecvel.growth.calibration.sample import Sample
 
+#: What turns Q into the quantity that is shown, and the units and names of the speed and of that.
+_AXES = {
+    "tully-fisher": (1.0, ("dex", "log linewidth η"), ("mag", "absolute magnitude M − 5 log h")),
+    "plane": (-0.2, ("dex", "log dispersion s"), ("dex", "log radius ρ")),
+}
+
 
 def relation_variables(
     sample: Sample, found: Calibration, indicator: str
@@ -48,6 +54,33 @@ def relation_variables(
     offsets = _offsets(sample, found) * [y_scale, abs(y_scale)]
     variables |= with_error("sample_offset", ["sample"], offsets, y, "addition to the zero point")
     return variables | {dim: labels(dim, names, "coefficient of the relation") for dim in dims}
+
+
+def point_variables(
+    x: Array, y: Array, fit: Array, names: Sequence[tuple[str, str]]
+) -> dict[str, xr.Variable]:
+    """What the figure of a relation shows. `names` are the units and long names of `x` and `y`."""
+    return {
+        "point_x": described("point", x, *names[0]),
+        "point_y": described("point", y, *names[1]),
+        "point_fit": described("point", fit, names[1][0], "point_y of the fitted relation"),
+    }
+
+
+def relation_points(
+    sample: Sample, found: Calibration, inlier: Array, indicator: str
+) -> dict[str, xr.Variable]:
+    """The fitted galaxies as the regression saw them, with its other terms taken out."""
+    relation, (scale_of_q, *names) = found.model.relation, _AXES[indicator]
+    order = slice(None, None, 1 if sample.forward else -1)
+    x_scale, y_scale = [1.0, scale_of_q][order]
+    others = sample.others @ relation.linear
+    y, fit = y_scale * (np.array([sample.y, relation.at(sample.x, sample.others)]) - others)
+    (x_name, (units, y_name)), at_pivot = names[order], ", at the pivot brightness"
+    y_name += at_pivot * (indicator == "plane")
+    points = point_variables(x_scale * (sample.x + sample.pivot), y, fit, [x_name, (units, y_name)])
+    outlier = described("point", 1 - inlier, "1", "probability of being an outlier")
+    return points | {"point_outlier": outlier}
 
 
 def _offsets(sample: Sample, found: Calibration) -> Array:

@@ -16,7 +16,7 @@ class CalibrationSettings(Model):
     relation: Literal["inverse", "forward"] = "inverse"
     """The inverse bears any selection on magnitude; the forward, any on linewidth."""
     curvature: bool | None = None
-    """Whether the relation has a quadratic term; null keeps one that the data show."""
+    """Whether the relation has a quadratic term; the data decide unless given."""
     mag_limit: float | None = None
     """Faintest magnitude to keep; the forward relation's sample must be complete to it."""
     speed_min: float | None = None

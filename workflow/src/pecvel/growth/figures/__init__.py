@@ -1,4 +1,9 @@
-"""The figures of a growth fit and of its grid. Each is drawn by the module of its name."""
+"""The figures of growth fits, gravity grids and calibrations.
 
-GROWTH_VIEWS = ("velocities", "scan")
+Each view is drawn by the module of its name, and is listed with a variable that it needs.
+"""
+
 FOOTPRINT = "footprint"
+GROWTH_VIEWS = {"velocities": "predicted_velocity", "scan": "fsigma8_scan"}
+GRAVITY_VIEWS = {"density": "information", FOOTPRINT: "coverage"}
+CALIBRATION_VIEWS = {"relation": "point_fit", "forms": "form"}

@@ -1,4 +1,4 @@
-"""Where a reconstruction's objects are, on the sky and in redshift."""
+"""Where a catalogue's objects are, on the sky and in redshift."""
 
 import numpy as np
 import xarray as xr
@@ -12,15 +12,19 @@ def draw(data: xr.Dataset) -> Figure:
     figure = Figure(figsize=(PAGE_WIDTH, 5.4))
     rows = figure.add_gridspec(2, 1, height_ratios=(2.3, 1))
     sky, counts = figure.add_subplot(rows[0], projection="mollweide"), figure.add_subplot(rows[1])
-    cz, outlier = data["cz_cmb"].values, data["outlier"].values.astype(bool)
+    cz = data["cz_cmb"].values
     # Longitude rises to the left, as on the sky.
     lon = np.radians((180 - data["glon"].values) % 360 - 180)
     lat, order = np.radians(data["glat"].values), np.argsort(-cz)
     size = float(np.clip(2e4 / len(cz), 0.8, 12))
     dots = sky.scatter(lon[order], lat[order], size, cz[order], linewidths=0, rasterized=True)
-    sky.plot(lon[outlier], lat[outlier], "x", color=RED, markersize=4)
+    title = f"{len(cz):,} objects in Galactic coordinates"
+    if "outlier" in data:
+        outlier = data["outlier"].values.astype(bool)
+        sky.plot(lon[outlier], lat[outlier], "x", color=RED, markersize=4)
+        title += f"; outliers (×): {outlier.sum():,}"
     galactic_grid(sky)
-    sky.set_title(f"{len(cz):,} objects in Galactic coordinates; outliers (×): {outlier.sum():,}")
+    sky.set_title(title)
     label = rf"$cz_{{\mathrm{{CMB}}}}$ {KMS}"
     figure.colorbar(dots, ax=sky, label=label, shrink=0.8)
     edges = np.histogram_bin_edges(cz, 50).tolist()
