@@ -9,18 +9,24 @@ from scipy.linalg import block_diag
 from scipy.sparse import csr_array, diags_array, eye_array, vstack
 
 from pecvel.core.checks import Array, Index
+from pecvel.fields.wiener.field import Field
 from pecvel.fields.wiener.noise import Noise, Nuisance
 from pecvel.fields.wiener.operators import Mixed, Operator, Stacked
 
 
 @dataclass(frozen=True)
 class Data:
-    """values = operator(field) + nuisance terms + `noise`."""
+    """values = operator(field) + nuisance terms + `noise`.
+
+    A nuisance of one term may be the amplitude of a known flow, which `flows` then has under the
+    same name. A solution's field includes it.
+    """
 
     operator: Operator
     values: Array
     noise: Noise
     nuisances: dict[str, Nuisance] = field(default_factory=dict)
+    flows: dict[str, Field] = field(default_factory=dict)
 
     @property
     def variance(self) -> Array:

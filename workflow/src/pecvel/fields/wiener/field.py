@@ -80,6 +80,9 @@ class Field:
     def __add__(self, other: "Field") -> "Field":
         return Field(self.prior, [a + b for a, b in zip(self.bands, other.bands, strict=True)])
 
+    def __mul__(self, factor: float) -> "Field":
+        return Field(self.prior, [np.float32(factor) * band for band in self.bands])
+
     def _each_band(self, action: Callable[[Grid, Real], Real]) -> list[Real]:
         pairs = zip(self.prior.levels, self.bands, strict=True)
         return [action(level.grid, band) for level, band in pairs]

@@ -47,7 +47,7 @@ class Posterior:
         self._directions = Directions(len(data.values))
 
     def field_of(self, weights: Array) -> Field:
-        """The field's covariance with the sum of the data's rows that `weights` gives."""
+        """The prior's covariance with the sum of the data's rows that `weights` gives."""
         sources = self.prior.zeros()
         self.data.operator.spread(weights, sources)
         return Field(self.prior, self.prior.correlate(sources))
@@ -71,7 +71,11 @@ class Posterior:
         flow = self.field_of(noise.adjoint(weights))
         residual = values - operator.read(flow.meshes)
         terms = noise.fit(residual)
-        return Solution(flow, noise.named(terms), residual - noise.terms @ terms, iterations)
+        named, left = noise.named(terms), residual - noise.terms @ terms
+        return Solution(self._with_flows(flow, named), named, left, iterations)
+
+    def _with_flows(self, field: Field, amplitudes: dict[str, Array]) -> Field:
+        return sum((flow * amplitudes[name][0] for name, flow in self.data.flows.items()), field)
 
     @cached_property
     def mean(self) -> Solution:
@@ -86,7 +90,8 @@ class Posterior:
         rest = self.filter(self.data.values - mock)
         drawn = self.whitening.named(terms)
         nuisances = {key: own + rest.nuisances[key] for key, own in drawn.items()}
-        return Solution(random + rest.field, nuisances, rest.residual + noise, rest.iterations)
+        field = self._with_flows(random + rest.field, drawn)
+        return Solution(field, nuisances, rest.residual + noise, rest.iterations)
 
     def solve(self, vectors: Array) -> Array:
         """C⁻¹ times each column of `vectors`, for the covariance C of the data, flow included.
