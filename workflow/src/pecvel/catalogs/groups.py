@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import gaussian_filter1d
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
@@ -26,22 +26,30 @@ _STEP, _BLUR = 0.05, 0.25
 """In ln s: the bins of the mean density, and a smoothing that erases single structures."""
 _SHELL = 0.15
 """In ln s: the shells in which friends are sought, each with a tree of its own."""
+_ROUNDS = 3
+_LARGEST_SCALE = 5.0
+"""Of the linking lengths. It gives about the size of the richest clusters."""
+_DEEPEST = 4500.0
+"""[km/s]. A galaxy so far from its group's mean was reached by a chain, and is no member."""
 
 
 class Links(NamedTuple):
     """Friends are within `across` [Mpc/h] on the sky and `along` [km/s] in redshift.
 
-    That holds where galaxies are 5 Mpc/h apart on average. Both lengths grow as the mean spacing to
-    the power `growth`, between spacings of 2.5 and 10 Mpc/h.
+    That holds for single galaxies, where they are 5 Mpc/h apart on average. Both lengths grow as
+    the mean spacing to the power `growth`, and as a group's members to the power `richness`.
+    The defaults are fitted to the halos of mock surveys; see docs/groups.md.
     """
 
-    across: float = 0.5
-    along: float = 500.0
-    growth: float = 1.0
+    across: float = 0.35
+    along: float = 515.0
+    growth: float = 0.87
+    richness: float = 0.4
 
-    def scale(self, spacing: Array) -> Array:
+    def scale(self, spacing: Array, members: ArrayLike = 1) -> Array:
         """The factor on both lengths at a mean `spacing` [Mpc/h]."""
-        return np.clip(spacing / 5, 0.5, 2) ** self.growth
+        single = np.clip(spacing / 5, 0.5, 2) ** self.growth
+        return np.minimum(single * np.power(members, self.richness), _LARGEST_SCALE)
 
 
 def _sky(direction: Array, mag: Array | None) -> tuple[Array, Array]:
@@ -76,16 +84,33 @@ def mean_spacing(direction: Array, s: Array, mag: Array | None = None) -> Array:
 
 
 def _friends(direction: Array, s: Array, angle: Array, depth: Array) -> Iterator[NDArray[np.intp]]:
-    """Pairs of rows within the mean of their `angle` [radians], and of their `depth` in `s`."""
+    """Pairs of rows of which one is within the other's `angle` [radians] and `depth` in `s`."""
     order = np.argsort(s)
     edges = _NEAREST * np.exp(np.arange(_SHELL, np.log(max(s.max() / _NEAREST, 1)), _SHELL))
     ordered = s[order]
     for start, stop in pairwise(np.unique([0, *np.searchsorted(ordered, edges), len(s)])):
         rows = order[start : np.searchsorted(ordered, ordered[stop - 1] + depth.max(), "right")]
         points = np.column_stack([direction[rows] / angle[rows].max(), s[rows] / depth[rows].max()])
-        i, j = rows[KDTree(points).query_pairs(1, np.inf, output_type="ndarray").T]
-        near = 2 * np.linalg.norm(direction[i] - direction[j], axis=1) < angle[i] + angle[j]
-        yield np.stack([i, j])[:, near & (2 * abs(s[i] - s[j]) < depth[i] + depth[j])]
+        i, j = pairs = rows[KDTree(points).query_pairs(1, np.inf, output_type="ndarray").T]
+        chord, gap = np.linalg.norm(direction[i] - direction[j], axis=1), abs(s[i] - s[j])
+        yield pairs[:, np.any((chord < angle[pairs]) & (gap < depth[pairs]), axis=0)]
+
+
+def _means(label: NDArray[np.integer], values: Array) -> Array:
+    return np.bincount(label, values) / np.bincount(label)
+
+
+def _joined(
+    label: NDArray[np.integer], direction: Array, s: Array, spacing: Array, links: Links
+) -> NDArray[np.integer]:
+    """The labels after one round of friends of friends among the centres of the groups so far."""
+    centre = np.column_stack([_means(label, axis) for axis in direction.T])
+    s, scale = _means(label, s), links.scale(_means(label, spacing), np.bincount(label))
+    angle, depth = scale * links.across / np.maximum(s, _NEAREST), scale * links.along / HUBBLE
+    centre /= np.linalg.norm(centre, axis=1, keepdims=True)
+    pairs = np.concatenate(list(_friends(centre, s, angle, depth)), axis=1)
+    graph = coo_array((np.ones(pairs.shape[1], bool), tuple(pairs)), shape=(len(s), len(s)))
+    return connected_components(graph, directed=False)[1][label]
 
 
 def find_groups(
@@ -98,15 +123,15 @@ def find_groups(
     direction, s = directions(survey), comoving_distance(column(survey, "cz_cmb"), omega_m)
     if len(s) < 2:
         return np.zeros(len(s), np.int64)
-    links, distance = links or Links(), np.maximum(s, _NEAREST)
     mag = column(survey, "mag") if "mag" in survey else None
-    scale = links.scale(mean_spacing(direction, distance, mag))
-    lengths = scale * links.across / distance, scale * links.along / HUBBLE
-    pairs = np.concatenate(list(_friends(direction, s, *lengths)), axis=1)
-    graph = coo_array((np.ones(pairs.shape[1], bool), tuple(pairs)), shape=(len(s), len(s)))
-    label = connected_components(graph, directed=False)[1]
-    several = np.bincount(label) > 1
-    return (np.cumsum(several) * several)[label]
+    spacing = mean_spacing(direction, np.maximum(s, _NEAREST), mag)
+    label: NDArray[np.integer] = np.arange(len(s))
+    # Links that suit pairs break a cluster into pieces, which the later rounds put together.
+    for _ in range(_ROUNDS):
+        label = _joined(label, direction, s, spacing, links or Links())
+    member = HUBBLE * abs(s - _means(label, s)[label]) < _DEEPEST
+    several = np.bincount(label, member) > 1
+    return (np.cumsum(several) * several)[label] * member
 
 
 def with_groups(survey: xr.Dataset, omega_m: float) -> xr.Dataset:
