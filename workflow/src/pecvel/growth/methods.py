@@ -12,10 +12,8 @@ import numpy as np
 from pecvel.core.checks import Array
 from pecvel.core.units import HUBBLE
 from pecvel.fields.gravity.grid import Gravity
+from pecvel.fields.redshift_posterior import RedshiftPosterior
 
-MARGIN = 15.0
-"""How far from a galaxy's coordinate a method reads the grid [Mpc/h]."""
-_NODES = 21
 _STEP = 2.0
 """Of derivatives along the line of sight [Mpc/h]."""
 
@@ -74,20 +72,15 @@ def marginalised(gravity: Gravity, galaxies: PlacedGalaxies) -> Prediction:
     P(ln d|s) is that distribution convolved with the much wider distance error, so it is taken
     as the normal distribution with this mean.
     """
-    s, response = np.maximum(galaxies.at[:, None], 0.1), galaxies.response[:, None]
-    r = np.maximum(s + np.linspace(-MARGIN, MARGIN, _NODES), 0.1)
-    direction = np.repeat(galaxies.direction, _NODES, axis=0)
-    velocity = gravity.radial_velocity(direction, r.ravel()).reshape(r.shape)
-    counts = gravity.density_or_mean(direction * r.reshape(-1, 1)).reshape(r.shape)
-    counts *= galaxies.counts(r)
-    external = response * galaxies.external[:, None]
-    datum = s * np.log(s / r)
-    # Nodes cannot sample a narrower kernel.
-    width = np.maximum(response * galaxies.sigma_v, MARGIN / _NODES * 1.5)
+    nodes, response = RedshiftPosterior(galaxies.direction, galaxies.at), galaxies.response
+    direction = np.repeat(galaxies.direction, nodes.r.shape[1], axis=0)
+    velocity = gravity.radial_velocity(direction, nodes.r.ravel()).reshape(nodes.r.shape)
+    counts = nodes.read(gravity.density_or_mean) * galaxies.counts(nodes.r)
+    datum = nodes.s * np.log(nodes.s / nodes.r)
 
     def predict(amplitude: float) -> Array:
-        chi2 = ((s - r - amplitude * response * velocity - external) / width) ** 2
-        weight = counts * np.exp((chi2.min(axis=1, keepdims=True) - chi2) / 2)
-        return np.average(datum, axis=1, weights=weight) - external[:, 0]
+        shift = response[:, None] * (amplitude * velocity + galaxies.external[:, None])
+        weights = nodes.weights(counts, shift, response * galaxies.sigma_v)
+        return np.sum(weights * datum, axis=1) - response * galaxies.external
 
     return predict

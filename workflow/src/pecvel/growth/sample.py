@@ -13,6 +13,7 @@ from pecvel.core.measured import Measured
 from pecvel.cosmology.linear import LinearTheory
 from pecvel.errors import InputError
 from pecvel.fields.gravity.grid import Gravity
+from pecvel.fields.redshift_posterior import MARGIN
 from pecvel.fields.scatter.cleaning import Judged, clean
 from pecvel.fields.scatter.model import Given
 from pecvel.fields.scatter.zero_points import USUAL_SIZE, Drift
@@ -20,7 +21,6 @@ from pecvel.fields.wiener.models import check_suited, estimator_depth
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.survey import Survey
 from pecvel.growth.comparison import Comparison
-from pecvel.growth.methods import MARGIN
 from pecvel.growth.residuals import CELL
 from pecvel.growth.settings import METHODS, GrowthSettings
 

@@ -11,14 +11,13 @@ from scipy.ndimage import gaussian_filter, map_coordinates, spline_filter
 from pecvel.core.checks import Array
 from pecvel.core.storage import described, labels
 from pecvel.errors import InputError
+from pecvel.fields.redshift_posterior import relative_density
 from pecvel.mesh.dataset import AXES
 from pecvel.mesh.grid import Real
 
 SIDES = (8, 320)
 """The fewest and most nodes along an axis."""
 _UNITS = ("", "mpc/h", "mpc/littleh", "h-1mpc", "h^-1mpc", "mpch-1", "mpclittleh-1")
-_EMPTIEST = 0.1
-"""The lowest density over the mean. A linear map can go negative in voids."""
 
 
 def check_frame(units: Sequence[str], frame: str) -> None:
@@ -91,7 +90,7 @@ class Gravity:
     def density_or_mean(self, points: Array) -> Array:
         """n(r) over its mean, which is taken as 1 wherever the grid does not reach."""
         relative, inside = np.ones(len(points)), self.covers(points)
-        relative[inside] = np.maximum(1 + self.density(points[inside]), _EMPTIEST)
+        relative[inside] = relative_density(self.density(points[inside]))
         return relative
 
     def on_axes(self, rotation: Array) -> Callable[[Array], Array]:

@@ -1,0 +1,45 @@
+"""P(r|s) in a three-dimensional flow: where along its line of sight each object may truly be."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pecvel.core.checks import Array
+
+MARGIN = 15.0
+"""How far from its redshift coordinate an object may lie [Mpc/h]."""
+_NODES = 21
+_NEAREST = 0.1
+"""[Mpc/h]"""
+_EMPTIEST = 0.1
+"""The lowest density over the mean. A linear map can go negative in voids."""
+
+
+def relative_density(contrast: Array) -> Array:
+    """n over its mean, from the galaxies' density `contrast` in a linear map."""
+    return np.maximum(1 + contrast, _EMPTIEST)
+
+
+class RedshiftPosterior:
+    """Nodes at the distances `r` (object, node) [Mpc/h] around each redshift coordinate `s`."""
+
+    def __init__(self, direction: Array, s: Array) -> None:
+        self.direction, self.s = direction, np.maximum(s, _NEAREST)[:, None]
+        self.r = np.maximum(self.s + np.linspace(-MARGIN, MARGIN, _NODES), _NEAREST)
+
+    def read(self, function: Callable[[Array], Array]) -> Array:
+        """A `function` of points (n, 3) [Mpc/h], at each node."""
+        points = self.direction[:, None] * self.r[..., None]
+        return function(points.reshape(-1, 3)).reshape(self.r.shape)
+
+    def weights(self, counts: Array, shift: Array, width: Array) -> Array:
+        """Eq 44: `counts` × exp[−(s − r − `shift`)²/2 `width`²], summing to 1 over each object.
+
+        `counts` is r² n(r) S(r) at each node, and `shift` [Mpc/h] the flow's displacement there.
+        `width` [Mpc/h] is each object's displacement by random motions.
+        """
+        # Nodes cannot sample a narrower kernel.
+        width = np.maximum(width, 1.5 * MARGIN / _NODES)[:, None]
+        chi2 = ((self.s - self.r - shift) / width) ** 2
+        weight = counts * np.exp((chi2.min(axis=1, keepdims=True) - chi2) / 2)
+        return weight / weight.sum(axis=1, keepdims=True)
