@@ -34,7 +34,8 @@ Chunk = Mapping[str, NDArray[Any]]
 class Table:
     """A Dataset whose rows arrive in chunks, and can be consumed once.
 
-    `template` has every variable and attribute, and no rows along `dimension`.
+    `template` has every variable and attribute, and no rows along `dimension`. Variables over
+    other dimensions are whole.
     """
 
     template: xr.Dataset
@@ -42,13 +43,19 @@ class Table:
     chunks: Iterable[Chunk]
     rows: int
 
+    @property
+    def empty_columns(self) -> dict[str, xr.DataArray]:
+        """The variables of `template` that the chunks fill."""
+        variables = self.template.data_vars.items()
+        return {str(name): column for name, column in variables if self.dimension in column.dims}
+
     def load(self) -> xr.Dataset:
         """The whole table in memory."""
-        empty = {str(name): column for name, column in self.template.data_vars.items()}
+        empty = self.empty_columns
         columns = {n: np.empty((self.rows, *c.shape[1:]), c.dtype) for n, c in empty.items()}
         self.fill(columns)
         variables = {n: (c.dims, columns[n], c.attrs) for n, c in empty.items()}
-        return xr.Dataset(variables, self.template.coords, self.template.attrs)
+        return self.template.drop_vars(empty).assign(variables)
 
     def fill(self, columns: Mapping[str, Any]) -> None:
         """Copy the chunks, one after another, into arrays or NetCDF variables."""
@@ -178,13 +185,13 @@ def _write_whole(dataset: xr.Dataset, path: Path) -> None:
 
 
 def _write_table(table: Table, stamp: Mapping[str, Any], path: Path) -> None:
-    _write_whole(table.template.drop_vars(table.template.data_vars).assign_attrs(stamp), path)
+    _write_whole(table.template.drop_vars(table.empty_columns).assign_attrs(stamp), path)
     with netCDF4.Dataset(path, "a") as file:
         file.createDimension(table.dimension, table.rows)
-        for name, column in table.template.data_vars.items():
+        for name, column in table.empty_columns.items():
             block = (max(1, min(CHUNK_ROWS, table.rows)), *column.shape[1:])
             variable = file.createVariable(
-                str(name),
+                name,
                 column.dtype,
                 tuple(map(str, column.dims)),
                 fill_value=False,

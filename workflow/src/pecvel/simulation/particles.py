@@ -24,17 +24,20 @@ class Particles:
     """Equal masses, `side`³ over all ranks, in a periodic `box` [Mpc/h] at scale factor `a`.
 
     Columns are `position` (n, 3) [Mpc/h], `velocity` (n, 3) [peculiar km/s] and `id` (n,),
-    the lattice index (i·side + j)·side + k. A new instance has no rows.
+    the lattice index (i·side + j)·side + k. A new instance has no rows. Particles that never were
+    a lattice have ids of `id_width` bytes, and a `side` that only sizes the arrays.
     """
 
-    def __init__(self, comm: MPI.Intracomm, side: int, box: float, a: float) -> None:
+    def __init__(
+        self, comm: MPI.Intracomm, side: int, box: float, a: float, id_width: int | None = None
+    ) -> None:
         self.comm, self.side, self.box, self.a = comm, side, box, a
         self._count = 0
         room = int(_HEADROOM * side**3 / comm.size)
         self._store: dict[str, NDArray[Any]] = {
             "position": np.empty((room, 3), np.float32),
             "velocity": np.empty((room, 3), np.float32),
-            "id": np.empty(room, f"u{id_bytes(side)}"),
+            "id": np.empty(room, f"u{id_width or id_bytes(side)}"),
         }
 
     def __len__(self) -> int:
@@ -80,42 +83,57 @@ def drift(position: Real, direction: Real, step: np.float32, box: np.float32) ->
 
 
 def migrate(particles: Particles, slabs: Slabs, start: int = 0) -> None:
-    """Exchange the particles, of rows `start` onward, that lie outside their rank's slab.
+    """Exchange the particles, of rows `start` onward, that lie outside their rank's slab."""
+    if slabs.comm.size > 1:
+        position = particles["position"][start:]
+        rows, owners = _strays(position, layout_of(slabs.grid), slabs.owner, slabs.comm.rank)
+        rows += start
+        hand_over(particles, rows, owners)
+
+
+def hand_over(particles: Particles, holes: NDArray[Any], owners: NDArray[Any]) -> None:
+    """Move the particles in the increasing rows `holes` to the ranks `owners`. Collective.
 
     Arrivals take the rows of those that left, so the rest are neither copied nor reordered.
     """
-    comm, count = slabs.comm, len(particles)
-    if comm.size == 1:
-        return
-    position = particles["position"][start:]
-    holes, owners = _strays(position, layout_of(slabs.grid), slabs.owner, comm.rank)
-    holes += start
+    comm, count = particles.comm, len(particles)
     leaving = holes[np.argsort(owners, kind="stable")]
-    sent = np.bincount(owners, minlength=comm.size)
-    received = np.empty_like(sent)
-    comm.Alltoall(sent, received)
+    sent, received = traffic(comm, owners)
 
     new_count = count + int(received.sum()) - len(holes)
     particles.resize(max(count, new_count))
     vacant = np.concatenate([holes[holes < new_count], np.arange(count, new_count)])
     stranded = np.setdiff1d(np.arange(new_count, count), holes[holes >= new_count])
     for column in particles.columns().values():
-        # Whole rows as single items: NumPy then moves each with one copy.
-        rows = column.reshape(-1).view((np.void, column.itemsize * math.prod(column.shape[1:])))
-        arrivals = _exchange(comm, rows[leaving], sent, received)
+        rows = _items(column)
+        arrivals = exchange(comm, rows[leaving], sent, received)
         rows[vacant[: len(arrivals)]] = arrivals
         rows[vacant[len(arrivals) :]] = rows[stranded]
     particles.resize(new_count)
 
 
-def _exchange(
+def traffic(comm: MPI.Intracomm, owners: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """How many rows go to each rank and come from each, if ours go to `owners`. Collective."""
+    sent = np.bincount(owners, minlength=comm.size)
+    received = np.empty_like(sent)
+    comm.Alltoall(sent, received)
+    return sent, received
+
+
+def exchange(
     comm: MPI.Intracomm, rows: NDArray[Any], sent: NDArray[Any], received: NDArray[Any]
 ) -> NDArray[Any]:
-    arrivals = np.empty(received.sum(), rows.dtype)
-    row = MPI.BYTE.Create_contiguous(rows.itemsize).Commit()
+    """The rows that arrive, in order of rank, when `rows` leave in that order. Collective."""
+    arrivals = np.empty((received.sum(), *rows.shape[1:]), rows.dtype)
+    row = MPI.BYTE.Create_contiguous(_items(rows).itemsize).Commit()
     comm.Alltoallv([rows.view(np.uint8), sent, row], [arrivals.view(np.uint8), received, row])
     row.Free()
     return arrivals
+
+
+def _items(column: NDArray[Any]) -> NDArray[Any]:
+    """Whole rows as single items: NumPy then moves each with one copy."""
+    return column.reshape(-1).view((np.void, column.itemsize * math.prod(column.shape[1:])))
 
 
 @kernel

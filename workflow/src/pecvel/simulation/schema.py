@@ -1,7 +1,10 @@
 """The layout of a file of particles, and the checks on one given as initial conditions."""
 
+from typing import Any
+
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
 from pecvel.core.storage import Chunk
 from pecvel.errors import InputError
@@ -36,10 +39,20 @@ def lattice_side(table: xr.Dataset) -> int:
     return side
 
 
-def check_values(chunk: Chunk, side: int) -> None:
-    """Refuse rows that are not finite, or whose ids are not of a lattice of `side`³."""
+def check_values(chunk: Chunk, side: int) -> Chunk:
+    """`chunk`, refused if a row is not finite or an id is not of a lattice of `side`³."""
     for name in ("position", "velocity"):
         if not np.isfinite(chunk[name]).all():
             raise InputError(f"the initial conditions hold a {name} that is not a finite number")
     if not 0 <= chunk["id"].min() <= chunk["id"].max() < side**3:
         raise InputError(f"the initial conditions' ids must run from 0 to {side**3 - 1}")
+    return chunk
+
+
+def wrapped(position: NDArray[Any], box: float) -> NDArray[np.float32]:
+    """`position` in float32, with every coordinate brought into [0, `box`)."""
+    inside = position.astype(np.float32, order="C")
+    if inside.size and not 0 <= inside.min() <= inside.max() < np.float32(box):
+        inside = np.mod(position, box, dtype=np.float64).astype(np.float32, order="C")
+        inside[inside >= np.float32(box)] = 0
+    return inside

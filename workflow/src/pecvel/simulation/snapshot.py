@@ -1,8 +1,9 @@
 """Distributed particles as one table, and back. No rank ever holds more than its share."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import xarray as xr
@@ -17,8 +18,8 @@ from pecvel.simulation.slabs import Slabs
 
 
 @dataclass(frozen=True)
-class Snapshot(Table):
-    """Particles still spread over their ranks, as a table whose rows all arrive on rank 0.
+class SpreadTable(Table):
+    """A table that is still spread over the ranks of `particles`; its rows all arrive on rank 0.
 
     `load` and `save` are collective. On other ranks the table is empty.
     """
@@ -31,6 +32,10 @@ class Snapshot(Table):
             storage.write(self, path)
         else:
             self.load()
+
+
+class Snapshot(SpreadTable):
+    """The table of the particles themselves."""
 
 
 def snapshot_of(particles: Particles, omega_m: float) -> Snapshot:
@@ -75,13 +80,25 @@ def read_particles(table: xr.Dataset, slabs: Slabs) -> Particles:
     """Share out a snapshot's rows, in any order, to the ranks that own them. Collective."""
     comm, side = slabs.comm, lattice_side(table)
     particles = Particles(comm, side, slabs.grid.box, float(table.attrs["scale_factor"]))
-    share = range(comm.rank * side**3 // comm.size, (comm.rank + 1) * side**3 // comm.size)
-    mine = Chunks(table, list(COLUMNS), share)
-    chunks, rounds = iter(mine), comm.allreduce(len(mine), MPI.MAX)
-    for _ in track(range(rounds), "reading particles", show=comm.rank == 0):
+    chunks = Chunks(table, list(COLUMNS), share_of(side**3, comm))
+    checked = (check_values(chunk, side) for chunk in chunks)
+    read_share(particles, len(chunks), checked, partial(migrate, particles, slabs))
+    return particles
+
+
+def share_of(rows: int, comm: MPI.Intracomm) -> range:
+    """The rows of a table that this rank reads."""
+    return range(comm.rank * rows // comm.size, (comm.rank + 1) * rows // comm.size)
+
+
+def read_share(
+    particles: Particles, count: int, chunks: Iterator[Chunk], settle: Callable[[int], None]
+) -> None:
+    """Append `count` chunks. `settle` is given the first new row after each. Collective."""
+    comm = particles.comm
+    rounds = range(comm.allreduce(count, MPI.MAX))
+    for _ in track(rounds, "reading particles", show=comm.rank == 0):
         start = len(particles)
         if chunk := next(chunks, None):
-            check_values(chunk, side)
             particles.append(chunk)
-        migrate(particles, slabs, start)
-    return particles
+        settle(start)
