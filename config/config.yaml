@@ -195,6 +195,32 @@ claims:
   # Galaxies in each Monte Carlo test that no figure or table supplies.
   galaxies: 400000
 
+# The halo finder.
+halos:
+  # Particles outside halos that are kept, to host faint galaxies [per (Mpc/h)³].
+  field_density: 0.04
+
+# Your own snapshot or table of halos, to make the mocks from; see docs/halos.md.
+own_simulation:
+  # The column of a role, by its name or its number from 1, with any unit, as in 2[rad].
+  columns: {}
+  # Which table of several in the file: its name, or its number from 1.
+  table: null
+  # Drop and count the rows with an impossible value, rather than refuse the table.
+  drop_bad_rows: false
+  # A snapshot: NetCDF in our layout, or Gadget's or AREPO's HDF5. No other key is needed.
+  snapshot: null
+  # A table of halos, with the columns x, y, z, vx, vy, vz and mass.
+  halo_table: null
+  # Side of the table's periodic box [Mpc/h].
+  box: null
+  # Unit of the table's comoving positions, such as kpc/h, if its header does not give it.
+  length_unit: null
+  # Unit of its peculiar velocities, such as km/s, likewise.
+  velocity_unit: null
+  # Unit of its masses, such as 1e10 Msun/h or log10(Msun), likewise.
+  mass_unit: null
+
 # The true fields, against which mock surveys are scored.
 truth:
   # Side of a cell [Mpc/h], rounded to fit the box; never less than the particles' spacing.

@@ -18,7 +18,7 @@ from pecvel.errors import InputError
 from sky import gaussian_survey
 from support import periodic, succeeds, write_power_table
 
-NAMES = ["calibrate", "growth", "plot", "read_catalog", "reconstruct", "simulate"]
+NAMES = ["calibrate", "find_halos", "growth", "plot", "read_catalog", "reconstruct", "simulate"]
 
 
 @pytest.fixture(scope="module")

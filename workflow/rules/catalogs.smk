@@ -175,7 +175,7 @@ rule draw_map:
 
 rule replica:
     input:
-        rules.simulation.output,
+        mock_snapshot,
         RUN + "/catalogs/{survey}/table.nc",
     output:
         MOCK,
@@ -186,6 +186,6 @@ rule replica:
     params:
         **stage("replica", SETTINGS.replica) | {"arguments": replica_arguments},
     resources:
-        **sized(needs.Need(3 * needs.PROCESS, 0), 5 + PASS_MINUTES),
+        **sized(needs.Need(3 * needs.PROCESS, 0), 5 + pass_minutes(MOCK_SIDE)),
     shell:
         STAGE

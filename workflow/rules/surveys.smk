@@ -4,7 +4,7 @@ TRUTH = RUN + "/truth.nc"
 MOCK = RUN + "/mocks/{survey}/observer{observer}.nc"
 SCORES = RUN + "/scores/{survey}/observer{observer}.nc"
 BOARD = SETTINGS.scoreboard
-TRUTH_MESH = SETTINGS.truth.mesh(PARTICLES, SETTINGS.initial_conditions.box)
+TRUTH_MESH = SETTINGS.truth.mesh(MOCK_SIDE, MOCK_BOX.box)
 # Mocks that copy a real catalogue add their names.
 SCORED = list(SETTINGS.surveys)
 
@@ -45,7 +45,7 @@ GALAXIES = max([200_000] + [survey.galaxies for survey in SETTINGS.surveys.value
 
 rule truth:
     input:
-        rules.simulation.output,
+        mock_snapshot,
     output:
         TRUTH,
     log:
@@ -53,14 +53,14 @@ rule truth:
     params:
         **stage("truth", SETTINGS.truth),
     resources:
-        **sized(needs.mesh_need(TRUTH_MESH, held=14, stored=4), 5 + PASS_MINUTES),
+        **sized(needs.mesh_need(TRUTH_MESH, held=14, stored=4), 5 + pass_minutes(MOCK_SIDE)),
     shell:
         STAGE
 
 
 rule mock:
     input:
-        rules.simulation.output,
+        mock_snapshot,
         TRUTH,
     output:
         MOCK,
@@ -73,7 +73,7 @@ rule mock:
     resources:
         **sized(
             needs.Need(needs.mesh_need(TRUTH_MESH, held=8).memory + 6000 * GALAXIES, 150 * GALAXIES),
-            5 + PASS_MINUTES,
+            5 + pass_minutes(MOCK_SIDE),
         ),
     shell:
         STAGE

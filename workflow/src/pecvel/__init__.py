@@ -6,6 +6,7 @@ reconstruct.reconstruct  a velocity map, with its bulk flow and H0, from distanc
 growth.survey_gravity    the density and predicted flow of a redshift survey
 growth.growth            the growth rate fσ8, from distances and that flow
 simulate                 a particle-mesh simulation
+find_halos               the friends-of-friends halos of a snapshot
 plot                     a figure of any result
 
 Each is loaded when it is first used. docs/python.md has an example.
@@ -19,8 +20,9 @@ if TYPE_CHECKING:
     from pecvel import growth, plot, reconstruct
     from pecvel.catalogs.reading.catalog import read_catalog
     from pecvel.growth.calls import calibrate
+    from pecvel.mocks.halos.calls import find_halos
     from pecvel.standalone import simulate
 
 __version__ = "0.1.0"
-__all__ = ["calibrate", "growth", "plot", "read_catalog", "reconstruct", "simulate"]
+__all__ = ["calibrate", "find_halos", "growth", "plot", "read_catalog", "reconstruct", "simulate"]
 __getattr__, __dir__ = lazily(__name__), __all__.copy

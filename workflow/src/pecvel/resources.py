@@ -30,6 +30,12 @@ def simulation_need(particles: int, mesh_factor: int, ranks: int) -> Need:
     return Need(1.1 * table + mesh + ranks * PROCESS, table)
 
 
+def halo_need(count: int, field: float, ranks: int) -> Need:
+    """Of finding the halos among `count` particles, and keeping up to `field` of the others."""
+    kept = min(field, count)
+    return Need(44 * count + 8 * kept + ranks * PROCESS, 32 * kept + count)
+
+
 def catalog_need(particles: int, fraction: float) -> Need:
     """Of the distant observer's catalogue of a `fraction` of the particles."""
     return Need(PROCESS, (20 + id_bytes(particles)) * particles**3 * fraction)

@@ -30,6 +30,7 @@ def run(arguments: tuple[str, ...]) -> None:
     Targets, which go before the options:
       all              the paper and one mock survey; the default
       theory           all that needs no simulation
+      halos            the simulation's halos, and their mass function
       surveys          one mock survey of the sky, through every estimator
       scoreboard       every estimator's scores over all mock surveys
       catalogs         maps of the real catalogues in the settings

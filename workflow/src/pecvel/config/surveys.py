@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
-from pecvel.config.simulation import SimulationConfig
+from pecvel.config.halos import HalosConfig
 from pecvel.core.settings import plain_names
 from pecvel.errors import InputError
 from pecvel.mocks.scoring.settings import Scoreboard, ScoreSettings
@@ -45,7 +45,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
-class SurveysConfig(SimulationConfig):
+class SurveysConfig(HalosConfig):
     """Mock surveys and the scoreboard."""
 
     truth: TruthSettings = TruthSettings()
@@ -62,13 +62,15 @@ class SurveysConfig(SimulationConfig):
         """One survey's settings, refused unless the simulation can hold it."""
         if name not in self.surveys:
             raise InputError(f"no survey is called {name!r}; there are {', '.join(self.surveys)}")
-        particles, box = self.initial_conditions.particles, self.initial_conditions.box
+        box, particles, _ = self.mock_box
         if self.surveys[name].depth > box / 2:
             raise InputError(
                 f"surveys.{name}.depth = {self.surveys[name].depth:g} Mpc/h is more than half the "
                 f"box of {box:g}; lower it and cz_max, or enlarge the box"
             )
-        if (cell := box / self.truth.mesh(particles, box)) > min(self.scores.smoothings):
+        if particles and (cell := box / self.truth.mesh(particles, box)) > min(
+            self.scores.smoothings
+        ):
             raise InputError(
                 f"the true fields have cells of {cell:.3g} Mpc/h; leave smaller values out of "
                 "scores.smoothings, or use more particles"

@@ -8,3 +8,6 @@ LIGHT = 299_792.458
 
 USUAL_SIGMA_V = 250.0
 """The random velocity [km/s] beyond linear theory that is assumed where none is fitted."""
+
+CRITICAL_DENSITY = 2.77536627e11
+"""3 H0² / (8π G) in M☉/h per (Mpc/h)³."""

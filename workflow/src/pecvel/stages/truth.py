@@ -21,7 +21,7 @@ class Settings(Model):
 
     def mesh(self, particles: int, box: float) -> int:
         """Cells a side."""
-        return min(max(8 * round(box / self.cell / 8 + 0.25), 8), particles)
+        return min(max(8 * round(box / self.cell / 8 + 0.25), 8), particles - particles % 2)
 
 
 @stage

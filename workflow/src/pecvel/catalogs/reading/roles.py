@@ -241,7 +241,7 @@ class Header(NamedTuple):
         return assigned
 
 
-def load(source: Source, places: Mapping[str, Place], drop_bad: bool) -> dict[str, Column]:
+def load(source: Source, places: Mapping[str, Place], drop_bad: bool | None) -> dict[str, Column]:
     """The column of each role, with the unit that holds for it."""
     loaded = source.columns((i for place in places.values() for i in place.columns), drop_bad)
     found = {}

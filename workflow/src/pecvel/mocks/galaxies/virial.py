@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from scipy.special import lambertw
 
 from pecvel.core.checks import Array
-from pecvel.core.units import HUBBLE
+from pecvel.core.units import CRITICAL_DENSITY
 
 _GRAVITY = 4.30092e-9
 """G [Mpc (km/s)² per M☉]."""
@@ -14,7 +14,7 @@ _OVERDENSITY = 200
 
 def mean_density(omega_m: float) -> float:
     """The density of matter [M☉/h per (Mpc/h)³]."""
-    return omega_m * 3 * HUBBLE**2 / (8 * np.pi * _GRAVITY)
+    return omega_m * CRITICAL_DENSITY
 
 
 def virial_radius(mass: ArrayLike, omega_m: float) -> Array:

@@ -1,0 +1,1 @@
+"""Dark-matter halos: found in a snapshot, or read from a table."""
