@@ -221,6 +221,39 @@ own_simulation:
   # Unit of its masses, such as 1e10 Msun/h or log10(Msun), likewise.
   mass_unit: null
 
+# How galaxies occupy halos; docs/galaxies.md says which defaults are fitted to 2MRS.
+galaxies:
+  # φ* of the Schechter function, before scatter [(h/Mpc)³].
+  phi_star: 0.0125
+  # Its M* − 5 log h in the K band.
+  m_star: -23.25
+  # Its faint-end slope.
+  alpha: -0.95
+  # Scatter of the magnitude at a fixed halo mass [mag].
+  scatter: 0.35
+  # Faint satellites for each unit of a 10¹⁴ M☉/h halo's mass, over the cosmic mean.
+  satellites: 0.8
+  # Their number grows as this power of the halo's mass.
+  satellite_slope: 0.95
+  # Their velocity dispersion, over the halo's virial one.
+  velocity_bias: 1.0
+  # Outside halos, a particle's share of the galaxies goes as this power of the density.
+  field_exponent: 0.0
+  # Radius that holds the satellites, over that of 200 times the mean density.
+  extent: 1.0
+  # Concentration of their NFW profile.
+  concentration: 5.0
+  # The central galaxy's velocity dispersion, over the halo's virial one.
+  central_velocity_bias: 0.2
+  # Share of early types outside halos.
+  early_in_field: 0.22
+  # Their share among the satellites of the heaviest halos, whose centrals are all early.
+  early_in_clusters: 0.7
+  # Halo mass at which the share is halfway from the field's to the clusters' [M☉/h].
+  early_mass: 10000000000000.0
+  # M − 5 log h of the faintest galaxy that exists.
+  faint_limit: -16.0
+
 # The true fields, against which mock surveys are scored.
 truth:
   # Side of a cell [Mpc/h], rounded to fit the box; never less than the particles' spacing.
@@ -266,6 +299,49 @@ surveys:
     depth: 250.0
     cz_max: null
     latitude_min: 0.0
+
+# Surveys of the galaxies in halos, by name; docs/mocks.md lists their keys too.
+galaxy_surveys:
+  galaxy-2mrs: {}
+  galaxy-2mpp:
+    mag_limit: 12.5
+    shallow_limit: 11.5
+  galaxy-tf:
+    indicator: tully-fisher
+    share: 0.5
+    cluster_exponent: -1.0
+    cz_max: 16000.0
+    scatter: 0.38
+    dwarf_scatter: 0.07
+    grouped_by: galaxy-2mrs
+  galaxy-fp:
+    indicator: plane
+    share: 0.6
+    cz_max: 16000.0
+    scatter: 0.52
+    grouped_by: galaxy-2mrs
+  galaxy-sn:
+    indicator: supernova
+    mag_limit: 12.5
+    share: 0.005
+    scatter: 0.13
+
+# The ensemble of galaxy surveys; see docs/mocks.md.
+boxes:
+  # Seeds of the boxes on which a method may be tuned.
+  calibration: [1, 2, 3, 4]
+  # Seeds of the boxes that are kept back to judge it, and that the scoreboard takes.
+  judging: [5, 6, 7, 8]
+  # Observers in each box.
+  observers: 8
+  # Particles a side.
+  particles: 384
+  # Side of a box [Mpc/h].
+  box: 400.0
+  # Time steps of each simulation.
+  steps: 20
+  # Its force-mesh cells per particle, along an axis.
+  mesh_factor: 2
 
 # How mock surveys are filtered and scored.
 scores:
@@ -348,36 +424,3 @@ growth_mocks:
   bias_exponent: 0.0
   # Smoothings to try besides the default [Mpc/h].
   smoothings: [10.0, 15.0]
-
-# How galaxies occupy halos; docs/galaxies.md says which defaults are fitted to 2MRS.
-galaxies:
-  # φ* of the Schechter function, before scatter [(h/Mpc)³].
-  phi_star: 0.0125
-  # Its M* − 5 log h in the K band.
-  m_star: -23.25
-  # Its faint-end slope.
-  alpha: -0.95
-  # Scatter of the magnitude at a fixed halo mass [mag].
-  scatter: 0.35
-  # Faint satellites for each unit of a 10¹⁴ M☉/h halo's mass, over the cosmic mean.
-  satellites: 0.8
-  # Their number grows as this power of the halo's mass.
-  satellite_slope: 0.95
-  # Their velocity dispersion, over the halo's virial one.
-  velocity_bias: 1.0
-  # Outside halos, a particle's share of the galaxies goes as this power of the density.
-  field_exponent: 0.0
-  # Radius that holds the satellites, over that of 200 times the mean density.
-  extent: 1.0
-  # Concentration of their NFW profile.
-  concentration: 5.0
-  # The central galaxy's velocity dispersion, over the halo's virial one.
-  central_velocity_bias: 0.2
-  # Share of early types outside halos.
-  early_in_field: 0.22
-  # Their share among the satellites of the heaviest halos, whose centrals are all early.
-  early_in_clusters: 0.7
-  # Halo mass at which the share is halfway from the field's to the clusters' [M☉/h].
-  early_mass: 10000000000000.0
-  # M − 5 log h of the faintest galaxy that exists.
-  faint_limit: -16.0

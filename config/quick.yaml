@@ -21,6 +21,14 @@ claims:
 surveys:
   cf4-tf: {galaxies: 3000, depth: 125, cz_max: 10000}
 
+boxes:
+  calibration: [1]
+  judging: [5, 6]
+  observers: 1
+  particles: 128
+  box: 200.0
+  steps: 10
+
 scores:
   radius: 100
   cell: 5
@@ -28,4 +36,5 @@ scores:
 
 scoreboard:
   observers: 2
-  surveys: [cf4-tf]
+  surveys: [cf4-tf, galaxy-tf]
+

@@ -1,5 +1,7 @@
 # snapshot → true fields → mock surveys of the sky → every estimator's scores → scoreboard
 
+from collections import namedtuple
+
 TRUTH = RUN + "/truth.nc"
 MOCK = RUN + "/mocks/{survey}/observer{observer}.nc"
 SCORES = RUN + "/scores/{survey}/observer{observer}.nc"
@@ -7,6 +9,8 @@ BOARD = SETTINGS.scoreboard
 TRUTH_MESH = SETTINGS.truth.mesh(MOCK_SIDE, MOCK_BOX.box)
 # Mocks that copy a real catalogue add their names.
 SCORED = list(SETTINGS.surveys)
+SCORED += [name for name, survey in SETTINGS.galaxy_surveys.items() if survey.indicator != "none"]
+Viewpoint = namedtuple("Viewpoint", ["folder", "seed", "observer"])
 
 
 wildcard_constraints:
@@ -25,10 +29,17 @@ def scored(name):
     return name
 
 
-def score_arguments(wildcards):
-    detailed = {"realizations": BOARD.realizations, "misinform": True}
-    extra = detailed if wildcards.survey == BOARD.detailed else {}
-    return json.dumps({"seed": SETTINGS.seed, **wildcards, **extra})
+def sky_of(wildcards):
+    """The box of a mock, and the observer's number in it.
+
+    The run's own simulation is too coarse for halos, so galaxy surveys take the judging boxes in
+    turn, unless the user gives a simulation.
+    """
+    observer, seeds = int(wildcards.observer), SETTINGS.boxes.judging
+    if MOCK_BOX.files or wildcards.survey not in SETTINGS.galaxy_surveys:
+        return Viewpoint(RUN, SETTINGS.seed, observer)
+    observer, turn = divmod(observer, len(seeds))
+    return Viewpoint(f"{RUN}/boxes/judging/seed{seeds[turn]}", seeds[turn], observer)
 
 
 def board_surveys():
@@ -97,14 +108,20 @@ rule mock_csv:
 rule scores:
     input:
         MOCK,
-        TRUTH,
+        lambda wildcards: sky_of(wildcards).folder + "/truth.nc",
         rules.linear_power.output,
     output:
         SCORES,
     log:
         RUN + "/logs/scores_{survey}_{observer}.log",
     params:
-        **stage("scores", SETTINGS.scores) | {"arguments": score_arguments},
+        **stage(
+            "scores",
+            SETTINGS.scores,
+            seed=SETTINGS.seed,
+            realizations=lambda wildcards: BOARD.realizations * (wildcards.survey == BOARD.detailed),
+            misinform=lambda wildcards: wildcards.survey == BOARD.detailed,
+        ),
     resources:
         **sized(
             needs.Need(needs.mesh_need(TRUTH_MESH, held=10).memory + 5000 * GALAXIES, 2e6),

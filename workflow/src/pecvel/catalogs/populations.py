@@ -39,10 +39,15 @@ EARLY_TYPES = _early_types([-0.225, 0.1, 0.12], [0, 0, 0.1])
 """The galaxies of Appendix A's figure and claims: s = 2.2 ± 0.1 and i = −0.9ρ + 1.2s ± 0.1."""
 
 
-def _early_types_with(scatter: float) -> PlanePopulation:
+def early_types_with(scatter: float) -> PlanePopulation:
     """Those on the plane ρ = 1.2 s − 0.75 i, with `scatter` [mag] in s at fixed ρ and i."""
     brightness = np.array([-0.225, 0.12, 0])
     return _early_types(brightness, (_SIZE + 0.75 * brightness + [0, 0, scatter / 5]) / 1.2)
+
+
+def tully_fisher_with(scatter: float) -> InverseTullyFisher:
+    """The spirals' relation, with η = 0 at M = −22 and `scatter` [mag] in the moduli."""
+    return InverseTullyFisher(-0.12, -2.64, 0.12 * scatter)
 
 
 def population(
@@ -56,9 +61,9 @@ def population(
     if indicator == "forward":
         return ForwardSurvey(ForwardTullyFisher(-8.0, -22.0, scatter), mag_limit=mag_limit)
     if indicator == "plane":
-        return PlaneSurvey(_early_types_with(scatter), "dispersion", mag_limit)
+        return PlaneSurvey(early_types_with(scatter), "dispersion", mag_limit)
     luminosity = _ExponentialReach(scale=scale, mag_limit=mag_limit) if scale else Schechter()
-    return InverseSurvey(InverseTullyFisher(-0.12, -2.64, 0.12 * scatter), luminosity, mag_limit)
+    return InverseSurvey(tully_fisher_with(scatter), luminosity, mag_limit)
 
 
 def visible_share(

@@ -33,6 +33,7 @@ def run(arguments: tuple[str, ...]) -> None:
       halos            the simulation's halos, and their mass function
       surveys          one mock survey of the sky, through every estimator
       scoreboard       every estimator's scores over all mock surveys
+      galaxy_ensemble  surveys of galaxies in halos, by many observers in several boxes
       catalogs         maps of the real catalogues in the settings
       calibrations     the calibrations in the settings
       growth           the growth rates in the settings
@@ -130,7 +131,7 @@ def stage(
     checkpoint_minutes: float | None,
     out: Path,
 ) -> None:
-    """Run one stage, as a rule does."""
+    """Run one stage, as a rule does. If it yields results, their attributes fill in {} in --out."""
 
     def compute(**extra: Any) -> Any:
         from pecvel.core import storage
@@ -147,7 +148,11 @@ def stage(
     if ranks is None:
         from pecvel.core import storage
 
-        storage.write(compute(), out)
+        if isinstance(result := compute(), Iterator):
+            for one in result:
+                storage.write(one, str(out).format_map(one.attrs))
+        else:
+            storage.write(result, out)
     else:
         on_ranks(ranks, launcher, out, lambda comm: compute(comm=comm))
 

@@ -1,14 +1,16 @@
 """The settings of mock surveys and the scoreboard."""
 
-from typing import Any
+from typing import Any, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
+from pecvel.config.galaxies import GalaxiesConfig
 from pecvel.config.halos import HalosConfig
 from pecvel.core.settings import plain_names
 from pecvel.errors import InputError
 from pecvel.mocks.scoring.settings import Scoreboard, ScoreSettings
 from pecvel.mocks.settings import ParticleSurvey
+from pecvel.mocks.skies.settings import PRESETS, Boxes, GalaxySurvey, SkySettings, check_groupings
 from pecvel.stages.truth import Settings as TruthSettings
 
 _REFERENCE = {
@@ -45,7 +47,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
-class SurveysConfig(HalosConfig):
+class SurveysConfig(GalaxiesConfig, HalosConfig):
     """Mock surveys and the scoreboard."""
 
     truth: TruthSettings = TruthSettings()
@@ -53,10 +55,25 @@ class SurveysConfig(HalosConfig):
         default={name: ParticleSurvey.parse(values) for name, values in _PRESETS.items()}
     )
     """Mock surveys by name. Add your own; docs/mocks.md lists the keys and their defaults."""
+    galaxy_surveys: dict[str, GalaxySurvey] = Field(default=PRESETS, min_length=1)
+    """Surveys of the galaxies in halos, by name; docs/mocks.md lists their keys too."""
+    boxes: Boxes = Boxes()
     scores: ScoreSettings = ScoreSettings()
     scoreboard: Scoreboard = Scoreboard()
 
-    _survey_names = field_validator("surveys")(plain_names)
+    _survey_names = field_validator("surveys", "galaxy_surveys")(plain_names)
+    _groupings = field_validator("galaxy_surveys")(check_groupings)
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        for name in self.surveys.keys() & self.galaxy_surveys.keys():
+            raise ValueError(f"{name} is in both surveys and galaxy_surveys; rename one")
+        return self
+
+    @property
+    def sky(self) -> SkySettings:
+        """The galaxies and their surveys."""
+        return SkySettings(galaxies=self.galaxies, surveys=self.galaxy_surveys)
 
     def survey(self, name: str) -> ParticleSurvey:
         """One survey's settings, refused unless the simulation can hold it."""

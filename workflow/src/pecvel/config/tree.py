@@ -10,14 +10,13 @@ from pydantic import BaseModel, Field, field_validator
 
 from pecvel.config.catalogs import CatalogsConfig
 from pecvel.config.files import read_file
-from pecvel.config.galaxies import GalaxiesConfig
 from pecvel.config.growth import GrowthConfig
 from pecvel.config.paper import PaperConfig
 from pecvel.config.simulation import SimulationConfig
 from pecvel.config.surveys import SurveysConfig
 
 
-class Config(GalaxiesConfig, GrowthConfig, CatalogsConfig, SurveysConfig, PaperConfig):
+class Config(GrowthConfig, CatalogsConfig, SurveysConfig, PaperConfig):
     """All settings of the workflow. The defaults are the paper's."""
 
     run: str = Field(default="paper", coerce_numbers_to_str=True, max_length=200)

@@ -5,6 +5,7 @@ through the CMB.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -66,7 +67,8 @@ class Sightings:
     """
 
     def __init__(self, tracers: Columns, motion: Array | float, omega_m: float, h: float) -> None:
-        self.id, self._omega_m, self._h = tracers["id"], omega_m, h
+        self.id: NDArray[Any] = tracers["id"]
+        self._omega_m, self._h = omega_m, h
         self.r = np.linalg.norm(tracers["offset"], axis=1)
         self.direction = tracers["offset"] / self.r[:, None]
         self.speed = np.einsum("ij,ij->i", tracers["velocity"], self.direction) + motion

@@ -47,8 +47,11 @@ def tracer_bias(truth: xr.Dataset, weight: Real) -> float:
 
 
 def galaxy_density(truth: xr.Dataset, mock: xr.Dataset) -> Callable[[Array], Array]:
-    """n/n̄ from which a `mock` was drawn, at points (n, 3) relative to its observer."""
-    bias = mock["true_bias"].attrs
+    """n/n̄ from which a `mock` was drawn, at points (n, 3) relative to its observer.
+
+    For galaxies in halos, which were drawn from no mesh, it is the matter's.
+    """
+    bias = mock["true_bias"].attrs if "true_bias" in mock else {}
     weight = tracer_weights(truth, bias.get("exponent", 0), bias.get("smoothing", 0))
     mesh, observer = weight * truth["density"].values, mock["true_observer"].values
     spacing = grid_of(truth).spacing

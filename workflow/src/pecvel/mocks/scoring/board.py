@@ -8,6 +8,7 @@ import xarray as xr
 
 from pecvel.core.storage import described, labels
 from pecvel.mocks.scoring.contenders import CONTENDERS, MISINFORMED, privileged
+from pecvel.mocks.skies.ensemble import jackknife
 
 NEAR, FAR = 10.0, 80.0
 """The range of distance [Mpc/h] that headline scores average over."""
@@ -57,15 +58,11 @@ def bulk_flow_miss(scores: xr.Dataset) -> xr.Dataset:
 
 
 def measured(name: str, score: Score, moments: xr.Dataset) -> dict[str, xr.DataArray]:
-    """`name`, the score of all observers, and `name`_uncertainty by jackknife over them."""
-    count, total = moments.sizes["observer"], moments.sum("observer", skipna=False)
-    without_one = score.of((total - moments) / (count - 1))
-    spread = ((without_one - without_one.mean("observer", skipna=False)) ** 2).mean(
-        "observer", skipna=False
-    )
+    """`name`, the score of all observers, and `name`_uncertainty by `jackknife`."""
+    value, error = jackknife(score.of, moments)
     results = {
-        name: (score.of(total / count), score.meaning),
-        f"{name}_uncertainty": ((spread * (count - 1)) ** 0.5, f"standard error of {name}"),
+        name: (value, score.meaning),
+        f"{name}_uncertainty": (error, f"standard error of {name}"),
     }
     return {
         key: values.astype(np.float64)
@@ -81,7 +78,8 @@ def _by_observer(scores: Sequence[xr.Dataset]) -> xr.Dataset:
         one.drop_dims(["x", "y"]).assign_coords(estimator=one["estimator"].astype(object))
         for one in scores
     ]
-    return xr.concat(named, "observer", data_vars="all")
+    seeds = "observer", [one.attrs.get("box_seed", 0) for one in scores]
+    return xr.concat(named, "observer", data_vars="all").assign_coords(box_seed=seeds)
 
 
 def _survey_scores(moments: xr.Dataset, headline: float) -> xr.Dataset:

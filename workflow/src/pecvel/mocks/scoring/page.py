@@ -19,8 +19,9 @@ def page(board: xr.Dataset) -> str:
     method = (
         f"Scores of the radial velocity, smoothed by a Gaussian of {attrs['smoothing']:g} Mpc/h, "
         f"over {attrs['near']:g} < r < {attrs['far']:g} Mpc/h. Errors come from the scatter "
-        f"between {attrs['observers']} observers. The slope of truth on estimate is 1 for a "
-        "calibrated filter. An asterisk marks knowledge that no observer has."
+        f"between {attrs['observers']} observers, or between their boxes if they have several. "
+        "The slope of truth on estimate is 1 for a calibrated filter. An asterisk marks "
+        "knowledge that no observer has."
     )
     blocks = ["# Scoreboard", method]
     for name in board["survey"].values:
@@ -51,7 +52,7 @@ def _survey(scores: xr.Dataset) -> list[str]:
             [f"`{name}`" + r"\*" * bool(one["privileged"]), *(_cell(one, k) for k in columns)]
         )
     facts = (
-        f"{float(scores['galaxies']):,.0f} galaxies of bias {float(scores['bias']):.2f}. "
-        f"The truth's rms is {float(scores['truth_rms'][0]):.0f} km/s."
+        f"{float(scores['galaxies']):,.0f} galaxies, taken to have a bias of "
+        f"{float(scores['bias']):.2f}. The truth's rms is {float(scores['truth_rms'][0]):.0f} km/s."
     )
     return [f"## {scores['survey'].item()}", facts, table(["estimator", *columns.values()], rows)]

@@ -8,9 +8,11 @@ import xarray as xr
 from numpy.random import Generator
 from scipy import stats
 
+from pecvel.catalogs.schema import variable
 from pecvel.core.checks import Array
 from pecvel.core.progress import track
 from pecvel.core.storage import described, labels
+from pecvel.cosmology.distances import comoving_distance
 from pecvel.cosmology.linear import LinearTheory
 from pecvel.fields.wiener.models import data_model
 from pecvel.fields.wiener.prior import Prior
@@ -21,6 +23,7 @@ from pecvel.mocks.particles import galaxy_density
 from pecvel.mocks.scoring.contenders import BINNED, FILTERS, MISINFORMED, Contender, binned
 from pecvel.mocks.scoring.settings import ScoreSettings
 from pecvel.mocks.scoring.target import Reader, Target
+from pecvel.mocks.skies.ensemble import within_box
 
 _BULK_STEP = 25.0
 _ONE_SIGMA = stats.norm.cdf(1)
@@ -135,11 +138,20 @@ def score_mock(
     misinform: bool,
     rng: Generator,
 ) -> xr.Dataset:
-    """The `Scorer.score` of every contender, and if `misinform` of the wrong assumptions too."""
-    prior = Prior.of(
-        LinearTheory.of(power), settings.radius + 10, settings.cell, survey_depth(mock)
-    )
-    observed = Survey(mock, prior, settings.sigma_v, float(mock["true_bias"]))
+    """The `Scorer.score` of every contender, and if `misinform` of the wrong assumptions too.
+
+    A survey of galaxies in halos has its groups' redshifts, a prior without the waves that its box
+    lacks, and an assumed bias of 1.
+    """
+    if "box" in mock.attrs:
+        power = within_box(power, mock.attrs["box"])
+    if "group_cz_cmb" in mock:
+        cz = mock["group_cz_cmb"].values
+        s = variable("redshift_distance", comoving_distance(cz, mock.attrs["omega_m"]))
+        mock = mock.assign(cz_cmb=variable("cz_cmb", cz), redshift_distance=s)
+    theory, bias = LinearTheory.of(power), float(mock.get("true_bias", 1.0))
+    prior = Prior.of(theory, settings.radius + 10, settings.cell, survey_depth(mock))
+    observed = Survey(mock, prior, settings.sigma_v, bias)
     target = Target(
         truth, mock["true_observer"].values, settings.radius, sorted(settings.smoothings)
     )
@@ -148,5 +160,5 @@ def score_mock(
     )
     return scores.assign(
         galaxies=described((), mock.sizes["galaxy"], "1", "galaxies in the catalogue"),
-        bias=described((), float(mock["true_bias"]), "1", "linear bias of the galaxies"),
-    )
+        bias=described((), bias, "1", "linear bias that the filters are told"),
+    ).assign_attrs(box_seed=mock.attrs.get("box_seed", 0))
