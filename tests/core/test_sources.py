@@ -27,6 +27,16 @@ def test_no_stage_depends_on_another_or_on_drawing():
         assert not [name for name in closure if ".figures" in name]
 
 
+def test_no_stamped_function_depends_on_drawing_or_on_the_shell():
+    source = ROOT / "workflow/src"
+    stamped = [path for path in source.rglob("*.py") if "\n@stamped(" in path.read_text()]
+    assert len(stamped) >= 8
+    for path in stamped:
+        closure = import_closure(".".join(path.relative_to(source).with_suffix("").parts))
+        parts = {part for name in closure for part in name.split(".")}
+        assert not parts & {"figures", "style", "plot", "cli", "config", "calls"}, path
+
+
 def test_settings_and_help_load_nothing_heavy():
     code = "import sys, pecvel.cli.main, pecvel.config.tree, pecvel.resources; print(*sys.modules)"
     loaded = set(succeeds(sys.executable, "-c", code).stdout.split())

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import xarray as xr
 
+from pecvel import plot
 from pecvel.catalogs.export import write_csv
 from pecvel.catalogs.reading.catalog import read_catalog
 from pecvel.catalogs.schema import directions
-from pecvel.core.render import render
 from pecvel.cosmology.distances import comoving_distance
 from pecvel.errors import InputError
 from pecvel.mocks.scoring import board as summary
@@ -153,5 +153,5 @@ def test_the_page_and_figures_are_made_from_the_board(board, tmp_path):
     assert "| `hybrid` |" in page(board)
     for name in ("scoreboard", "scoreboard_profiles"):
         view = scoreboard_view.run(scoreboard_view.Settings(), board, name=name, survey="reference")
-        render(f"pecvel.mocks.figures.{name}", view, [tmp_path / "figure.pdf"])
+        plot.save(view, name, tmp_path / "figure.pdf")
         assert (tmp_path / "figure.pdf").read_bytes().startswith(b"%PDF")

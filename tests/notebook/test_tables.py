@@ -76,8 +76,20 @@ def test_units_and_coordinates_are_honoured(seed, frame):
         QTable({"place": sky.transform_to(frame)} | rest),
         angles | rest,
         xr.Dataset(described),
+        dict(xr.Dataset(described)),
     ):
         xr.testing.assert_allclose(pecvel.read_catalog(table), expected, atol=1e-4)
+
+
+def test_one_number_fills_a_column_and_attributes_declare():
+    found = pecvel.read_catalog({"mu_err": 0.3 * u.mag} | dict(spirals().drop(columns="mu_err")))
+    assert list(found.mu_err) == [0.3] * 29
+    frame = spirals()
+    frame.attrs["relation"] = "forward"
+    table = Table.from_pandas(frame)
+    table.meta["relation"] = "forward"
+    for held in (frame, table, frame.to_xarray().assign_attrs(frame.attrs)):
+        assert pecvel.read_catalog(held).attrs["relation"] == "forward"
 
 
 def test_bytes_and_long_integers_with_gaps_keep_their_values():

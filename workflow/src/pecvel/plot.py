@@ -5,6 +5,7 @@ A result is a Dataset or the path of its NetCDF file. `views` lists the figures 
 
 import io
 import os
+import pkgutil
 import sys
 from functools import partial
 from pathlib import Path
@@ -32,9 +33,9 @@ _KINDS = [
     ({"scatter"}, "growth.figures", CALIBRATION_VIEWS),
     ({"glon", "glat", "cz_cmb"}, "reconstruct.figures", {"sky": "glon"}),
     ({"glon", "cz_cmb", "mu_err"}, "catalogs", {"hubble_diagram": "mu"}),
-    ({"position", "particle"}, "simulation", {"projection": "position"}),
+    ({"position", "particle"}, "simulation.figures", {"projection": "position"}),
 ]
-#: The stages of the workflow's figures that are not named as the figure is.
+#: A figure of the workflow is named as its stage is, but for these. The scoreboard itself has none.
 _STAGES = {"ensemble": "fig5", "scoreboard": ""}
 
 
@@ -89,7 +90,8 @@ def _modules(data: xr.Dataset) -> dict[str, str]:
     name = _STAGES.get(stage, stage)
     if stage == "scoreboard_view":
         name = "scoreboard" if "survey" in data.dims else "scoreboard_profiles"
-    of_workflow = (f"pecvel.{part}.figures.{name}" for part in ("paper", "mocks"))
+    packages = pkgutil.iter_modules([str(Path(__file__).parent)])
+    of_workflow = (f"pecvel.{package.name}.figures.{name}" for package in packages)
     if name.isidentifier() and (module := next(filter(exists, of_workflow), None)):
         return {name: module}
     names = {*data.variables, *data.dims}

@@ -58,14 +58,18 @@ def measured(axes: Axes, data: xr.Dataset, name: str, **look: Any) -> Any:
 def cloud(axes: Axes, x: ArrayLike, y: ArrayLike, **look: Any) -> None:
     """Draw one dot for each object, the smaller the more there are."""
     size = float(np.clip(6e3 / max(np.size(x), 1), 1, 8))
-    style: dict[str, Any] = {"color": "0.6", "linewidths": 0, "rasterized": True}
-    axes.scatter(x, y, size, **style | look)
+    style: dict[str, Any] = {"s": size, "color": "0.6", "linewidths": 0, "rasterized": True}
+    axes.scatter(x, y, **style | look)
 
 
-def binned(axes: Axes, x: np.ndarray, y: np.ndarray, **look: Any) -> None:
+def binned(axes: Axes, x: np.ndarray, y: np.ndarray, weight: Any = 1.0, **look: Any) -> None:
     """Draw the means of `y`, with their errors, in up to 15 bins of `x` with equal numbers."""
     bins = np.array_split(np.argsort(x), np.clip(len(x) // 30, 1, 15))
-    means = [(x[b].mean(), y[b].mean(), y[b].std() / np.sqrt(len(b))) for b in bins]
+    weights, means = np.broadcast_to(weight, x.shape), []
+    for rows in bins:
+        share = weights[rows] / weights[rows].sum()
+        mean = share @ y[rows]
+        means.append((share @ x[rows], mean, np.linalg.norm(share * (y[rows] - mean))))
     points(axes, *np.transpose(means), color=BLUE, zorder=3, **look)
 
 

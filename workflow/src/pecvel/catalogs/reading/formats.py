@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from astropy.io import fits, votable
-from astropy.table import Table
+from astropy.table import Column, Table
 
 from pecvel.core.tables.source import (
     HEAD_LINES,
@@ -79,54 +79,57 @@ def located(table: TableLike) -> tuple[str, Held | None]:
     return f"<{type(table).__name__}>", table
 
 
-def _dataset_table(dataset: xr.Dataset) -> Table:
-    """The variables along the dimension that most of them have alone."""
-    lines = {str(name): v for name, v in dataset.variables.items() if v.ndim == 1}
-    dims = [variable.dims for variable in lines.values()]
-    if not dims or dims.count(rows := max(dims, key=dims.count)) < _FEWEST_COLUMNS:
-        raise InputError("it is no catalogue: it has no columns along one dimension")
-    table = Table({n: v.values for n, v in lines.items() if v.dims == rows}, meta=dataset.attrs)
-    for name, column in table.columns.items():
-        column.unit = lines[name].attrs.get("units")
-        column.description = lines[name].attrs.get("long_name")
-    return table
-
-
-def _held(held: Held) -> Source:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        try:
-            if isinstance(held, xr.Dataset):
-                return _from_table(_dataset_table(held))
-            if isinstance(held, pd.DataFrame):
-                # An index with a name is a column too, and comes last so as to renumber none.
-                index = {n: held.index.get_level_values(n) for n in held.index.names if n}
-                if (twice := held.columns.duplicated()).any():
-                    raise InputError(f"it has two columns called {held.columns[twice][0]}")
-                columns = dict(held.items()) | {n: v for n, v in index.items() if n not in held}
-                return _from_table(_mapped_table(columns), held.attrs)
-            return _from_table(_mapped_table(held) if isinstance(held, Mapping) else Table(held))
-        except InputError:
-            raise
-        except (ValueError, TypeError) as error:
-            raise InputError(f"it is no table of columns of one length ({error})") from None
-
-
-def _mapped_table(columns: Mapping[Any, Any]) -> Table:
-    def plain(column: Any) -> Any:
-        if not isinstance(column, pd.Series | pd.Index):
-            return column
+def _column(values: Any) -> Any:
+    """What astropy can take for a column, with any unit."""
+    if isinstance(values, xr.DataArray):
+        unit, meaning = values.attrs.get("units"), values.attrs.get("long_name")
+        return Column(values.values, unit=unit, description=meaning, copy=False)
+    if isinstance(values, pd.Series | pd.Index):
         # As objects, integers with gaps keep all their digits.
-        return np.asarray(column if isinstance(column.dtype, np.dtype) else column.astype(object))
+        return np.asarray(values if isinstance(values.dtype, np.dtype) else values.astype(object))
+    return values
 
-    return Table({str(name): plain(column) for name, column in columns.items()}, copy=False)
+
+def _named_columns(held: xr.Dataset | pd.DataFrame | Mapping[str, Any]) -> Mapping[Any, Any]:
+    if isinstance(held, xr.Dataset):
+        # The rows lie along the dimension that most variables have alone.
+        dims = [variable.dims for variable in held.variables.values() if variable.ndim == 1]
+        if not dims or dims.count(rows := max(dims, key=dims.count)) < _FEWEST_COLUMNS:
+            raise InputError("it is no catalogue: it has no columns along one dimension")
+        return {name: held[name] for name in (*held, *held.coords) if held[name].dims == rows}
+    if isinstance(held, pd.DataFrame):
+        if (twice := held.columns.duplicated()).any():
+            raise InputError(f"it has two columns called {held.columns[twice][0]}")
+        # An index with a name is a column too, and comes last so as to renumber none.
+        index = [name for name in held.index.names if name and name not in held]
+        return dict(held.items()) | {name: held.index.get_level_values(name) for name in index}
+    return held
+
+
+def _in_memory(held: Held) -> Table:
+    if isinstance(held, Table | np.ndarray):
+        return Table(held, copy=False)
+    columns = {str(name): _column(values) for name, values in _named_columns(held).items()}
+    table = Table({name: c for name, c in columns.items() if np.ndim(c)}, copy=False)
+    for place, (name, column) in enumerate(columns.items()):
+        if not np.ndim(column):
+            table.add_column(column, place, name)
+    table.meta = dict(getattr(held, "attrs", {}))
+    return table
 
 
 def open_table(path: Path | Held, known: set[str], table: Choice = None) -> Source:
     """The table in memory or in a file, gzipped or not. `known` names help to find a header."""
     if not isinstance(path, Path):
         _choose([""], table)
-        return _held(path)
+        try:
+            # Astropy warns of every unit that it does not know, in unused columns too.
+            with warnings.catch_warnings(action="ignore"):
+                return _from_table(_in_memory(path))
+        except InputError:
+            raise
+        except (ValueError, TypeError) as error:
+            raise InputError(f"it is no table of columns of one length ({error})") from None
     if _start(path) == b"SIMPLE  =":
         return _fits(path, table)
     for magic, kind in {b"PAR1": "parquet", b"\x89HDF": "hdf5"}.items():

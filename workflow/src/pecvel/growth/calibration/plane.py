@@ -10,7 +10,7 @@ from pecvel.core.checks import Array
 from pecvel.core.measured import with_error
 from pecvel.core.optimum import jacobian, maximise
 from pecvel.core.stamping import stamped
-from pecvel.core.storage import labels
+from pecvel.core.storage import described, labels
 from pecvel.errors import InputError
 from pecvel.growth.calibration.distances import FEWEST_GALAXIES
 from pecvel.growth.calibration.results import point_variables
@@ -74,6 +74,7 @@ def fit_plane(table: xr.Dataset, error_correlation: float) -> xr.Dataset:
     edge = a * values[1] + b * values[2] + c
     names = [("dex", "a·i + b·s + c of the forward plane"), ("dex", "log radius ρ")]
     variables |= point_variables(edge, values[0], edge, names)
+    variables["point_weight"] = described("point", weight, "1", "weight of the galaxy in the fit")
     form = labels("form", (*FORMS, "orthogonal"), "direction in which the scatter is least")
     return xr.Dataset(variables, {"form": form}, {"galaxies": values.shape[1]})
 

@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 from matplotlib import colormaps
-from matplotlib.colors import TwoSlopeNorm
+from matplotlib.colors import AsinhNorm
 from matplotlib.figure import Figure
 
 from pecvel.core.style import COLUMN_WIDTH, MPC, NAVY
@@ -26,7 +26,8 @@ def draw(data: xr.Dataset) -> Figure:
     speed = np.ma.filled(np.hypot(u, v), 0)
     figure = Figure(figsize=(1.6 * COLUMN_WIDTH, 4.7))
     axes = figure.subplots()
-    scale = TwoSlopeNorm(0, -1, max(1, np.quantile(np.nan_to_num(density), 0.998)))
+    top = max(2, np.quantile(np.nan_to_num(density), 0.999))
+    scale = AsinhNorm(0.7, -top, top)
     palette = colormaps["RdBu_r"].with_extremes(bad="0.85")
     image = axes.pcolormesh(line, line, density, cmap=palette, norm=scale, rasterized=True)
     width = 0.15 + 0.9 * speed / max(speed.max(), 1)
@@ -34,8 +35,9 @@ def draw(data: xr.Dataset) -> Figure:
     axes.plot(0, 0, "+", color="black", markersize=6, zorder=4)
     axes.set(xlabel=f"SGX {MPC}", ylabel=f"SGY {MPC}", aspect="equal")
     axes.set_title("SGZ = 0; streamlines widen with the predicted speed; grey has no data")
-    bar = figure.colorbar(
-        image, label=r"density contrast of the galaxies, $\delta_g$", extend="both"
-    )
-    bar.ax.set_yscale("linear")
+    bar = figure.colorbar(image, label=r"density contrast of the galaxies, $\delta_g$")
+    ticks = [tick for tick in (-2, -1, -0.5, 0, 0.5, 1, 2, 5, 10, 20, 50) if tick <= top]
+    bar.set_ticks(ticks, labels=[f"{tick:g}".replace("-", "−") for tick in ticks])
+    bar.minorticks_off()
+    bar.ax.set_ylim(min(-1, np.min(np.nan_to_num(density))), top)
     return figure

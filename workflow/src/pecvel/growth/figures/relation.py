@@ -19,9 +19,10 @@ def draw(data: xr.Dataset) -> Figure:
     for axes, values in ((top, y), (bottom, y - fit)):
         cloud(axes, x[~bad], values[~bad], label=f"{np.sum(~bad):,} galaxies")
         if bad.any():
-            cloud(axes, x[bad], values[bad], color=RED, label=f"{bad.sum():,} outliers")
+            cloud(axes, x[bad], values[bad], color=RED, s=3, label=f"{bad.sum():,} outliers")
     top.plot(np.sort(x), fit[np.argsort(x)], color="black", linewidth=0.9, label="fit")
-    binned(bottom, x[~bad], (y - fit)[~bad])
+    weight = data.get("point_weight", xr.ones_like(data["point_x"])).values
+    binned(bottom, x[~bad], (y - fit)[~bad], weight[~bad])
     zero_line(bottom)
     # Wild values would squeeze the relation into a corner.
     reach = 5 * np.std((y - fit)[~bad])
@@ -30,7 +31,11 @@ def draw(data: xr.Dataset) -> Figure:
     top.set(ylabel=_label(data["point_y"]), ylim=(inside.min() - reach, inside.max() + reach))
     bottom.set(xlabel=_label(data["point_x"]), xlim=(low - margin, high + margin))
     bottom.set(ylabel=f"residual [{data['point_y'].attrs['units']}]", ylim=(-reach, reach))
-    bottom.set_title("blue: means of the residuals, without outliers", size="small")
+    note = "blue: weighted means" if np.ptp(weight) else "blue: means"
+    note += " without outliers" * bool(bad.any())
+    if data.attrs.get("relation") != "inverse":
+        note += "; the sample's cuts shift them, and the fit allows for that"
+    bottom.set_title(note, size="small")
     rising = inside[np.argmax(x[(low <= x) & (x <= high)])] > inside.mean()
     top.legend(loc="upper left" if rising else "upper right", markerscale=2)
     top.set_title(_title(data))
@@ -47,5 +52,10 @@ def _title(data: xr.Dataset) -> str:
     else:
         name = f"{data.attrs['relation']} {_NAMES[data.attrs['indicator']]}"
     shown = (key for key in ("a", "b", "slope", "scatter") if key in data)
+    name += (
+        f", with its slope at {float(data['pivot']):g}".replace("-", "−")
+        if "curvature" in data
+        else ""
+    )
     values = (f"{k} {plus_minus(float(data[k]), float(data[f'{k}_error']))}" for k in shown)
     return f"{name}\n{', '.join(values).replace('-', '−')}"
