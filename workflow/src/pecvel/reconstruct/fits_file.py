@@ -9,6 +9,7 @@ import xarray as xr
 from astropy.io import fits
 
 from pecvel.core.storage import atomic
+from pecvel.fields.wiener.stored import without_problem
 from pecvel.mesh.dataset import AXES
 
 _TABLES = {"radius": "BULK_FLOW", "mv_radius": "MV_FLOW", "sample": "SURVEYS", "galaxy": "OBJECTS"}
@@ -109,6 +110,7 @@ def _tables(data: xr.Dataset) -> dict[str, list[xr.DataArray]]:
 
 def write_fits(data: xr.Dataset, path: str | os.PathLike[str]) -> None:
     """Write the cubes as images, the other arrays as tables, and the numbers in the header."""
+    data = without_problem(data)
     prefix = "SG" if data.attrs["axes"] == "supergalactic" else "GAL"
     cubes = [_cube(v, prefix) for v in data.data_vars.values() if set(AXES) <= set(v.dims)]
     parts = [_primary(data), *cubes, *(_table(*table) for table in _tables(data).items())]

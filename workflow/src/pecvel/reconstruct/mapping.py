@@ -1,5 +1,6 @@
 """From a table of distances to a velocity map, its bulk flow and H0."""
 
+import numpy as np
 import xarray as xr
 
 from pecvel.catalogs.preparation import prepare
@@ -10,6 +11,7 @@ from pecvel.cosmology.linear import LinearTheory
 from pecvel.errors import InputError
 from pecvel.fields.gravity.grid import Gravity
 from pecvel.fields.wiener.estimators import having
+from pecvel.fields.wiener.stored import problem_variables
 from pecvel.reconstruct import result
 from pecvel.reconstruct.bulk import BulkFlows
 from pecvel.reconstruct.cross_validation import cross_validation
@@ -56,6 +58,8 @@ def make_map(
     variables |= flows.of_catalog(sorted(set(s.mv_radii)) if s.realizations else [])
     if folds := _USUAL_FOLDS * bool(s.realizations) if s.folds is None else s.folds:
         variables |= cross_validation(found, folds, stream(seed, "folds"))
+    objects = np.flatnonzero(found.cleaned.kept)
+    variables |= problem_variables(found.problem.posterior, theory.omega_m, objects)
     made = result.with_objects(variables, catalog, found.cleaned).assign_attrs(
         {key: catalog.attrs[key] for key in _KEPT if key in catalog.attrs},
         estimator=found.problem.estimator,

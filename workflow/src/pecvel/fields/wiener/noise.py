@@ -25,10 +25,10 @@ class Noise:
         self, variance: ArrayLike, rows: ArrayLike = (), correlation: Array | None = None
     ) -> None:
         self.variance = positive("the noise variance", variance)
-        self._sigma, self._rows = np.sqrt(self.variance), np.asarray(rows, np.intp)
-        self._correlation = np.eye(0) if correlation is None else correlation
+        self._sigma, self.rows = np.sqrt(self.variance), np.asarray(rows, np.intp)
+        self.correlation = np.eye(0) if correlation is None else correlation
         try:
-            self._root = np.linalg.cholesky(self._correlation)
+            self._root = np.linalg.cholesky(self.correlation)
         except np.linalg.LinAlgError:
             raise InputError("the covariance is not positive definite") from None
 
@@ -50,55 +50,55 @@ class Noise:
         starts = np.cumsum([0, *(len(part.variance) for part in parts[:-1])])
         return cls(
             np.concatenate([part.variance for part in parts]),
-            np.concatenate([part._rows + start for part, start in zip(parts, starts, strict=True)]),
-            block_diag(*(part._correlation for part in parts)),
+            np.concatenate([part.rows + start for part, start in zip(parts, starts, strict=True)]),
+            block_diag(*(part.correlation for part in parts)),
         )
 
     def only(self, rows: Index) -> "Noise":
         """That of some of the rows, in the given order."""
         place = np.full(len(self.variance), -1)
-        place[self._rows] = np.arange(len(self._rows))
+        place[self.rows] = np.arange(len(self.rows))
         kept = place[rows][place[rows] >= 0]
         shared = np.flatnonzero(place[rows] >= 0)
-        return Noise(self.variance[rows], shared, self._correlation[np.ix_(kept, kept)])
+        return Noise(self.variance[rows], shared, self.correlation[np.ix_(kept, kept)])
 
     def whiten(self, values: Array) -> Array:
         """L⁻¹ `values`: noise becomes independent and of unit variance."""
         white = (values.T / self._sigma).T
-        white[self._rows] = solve_triangular(self._root, white[self._rows], lower=True)
+        white[self.rows] = solve_triangular(self._root, white[self.rows], lower=True)
         return white
 
     def whiten_sparse(self, columns: sparse.csr_array) -> sparse.csr_array:
         """As `whiten`, and as sparse as the correlations allow."""
         white = sparse.diags_array(1 / self._sigma) @ columns
-        if not (own := white[self._rows].toarray()).size:
+        if not (own := white[self.rows].toarray()).size:
             return white
         change = sparse.csr_array(solve_triangular(self._root, own, lower=True) - own)
-        return white + sparse.eye_array(white.shape[0], format="csc")[:, self._rows] @ change
+        return white + sparse.eye_array(white.shape[0], format="csc")[:, self.rows] @ change
 
     def adjoint(self, values: Array) -> Array:
         """L⁻ᵀ `values`."""
         mixed = np.array(values, float)
-        mixed[self._rows] = solve_triangular(self._root.T, mixed[self._rows])
+        mixed[self.rows] = solve_triangular(self._root.T, mixed[self.rows])
         return (mixed.T / self._sigma).T
 
     def solve(self, values: Array) -> Array:
         """N⁻¹ `values`."""
-        solved, sigma = (values.T / self.variance).T, self._sigma[self._rows]
-        own = cho_solve((self._root, True), (values[self._rows].T / sigma).T)
-        solved[self._rows] = (own.T / sigma).T
+        solved, sigma = (values.T / self.variance).T, self._sigma[self.rows]
+        own = cho_solve((self._root, True), (values[self.rows].T / sigma).T)
+        solved[self.rows] = (own.T / sigma).T
         return solved
 
     def covariance(self, weights: Array) -> Array:
         """Of the sums that the columns of `weights` (row, sum) give: weightsᵀ N weights."""
         coloured = weights.T * self._sigma
-        coloured[:, self._rows] = coloured[:, self._rows] @ self._root
+        coloured[:, self.rows] = coloured[:, self.rows] @ self._root
         return coloured @ coloured.T
 
     def draw(self, rng: np.random.Generator) -> Array:
         """Random noise."""
         white = rng.standard_normal(len(self._sigma))
-        white[self._rows] = self._root @ white[self._rows]
+        white[self.rows] = self._root @ white[self.rows]
         return self._sigma * white
 
     def log_determinant(self) -> float:

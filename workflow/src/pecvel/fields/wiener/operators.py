@@ -63,47 +63,47 @@ class Sightlines:
             )
         along = unit if axis is None else np.full(unit.shape, axis, np.float32)
         curvature = per_node(density) / np.float32(-HUBBLE * prior.growth_rate)
-        self._rays = Rays(unit, along, start, per_node(radius), per_node(velocity), curvature)
+        self.rays = Rays(unit, along, start, per_node(radius), per_node(velocity), curvature)
 
     def __len__(self) -> int:
-        return len(self._rays.direction)
+        return len(self.rays.direction)
 
     def read(self, meshes: Sequence[Real]) -> Array:
         """See `Operator`."""
         rows = np.zeros(len(self))
         for level, mesh in zip(self._levels, meshes, strict=True):
-            read_rays(mesh, level.grid.spacing, self._rays, level.near, level.far, rows)
+            read_rays(mesh, level.grid.spacing, self.rays, level.near, level.far, rows)
         return rows
 
     def spread(self, weights: Array, meshes: Sequence[Real]) -> None:
         """See `Operator`."""
         for level, mesh in zip(self._levels, meshes, strict=True):
-            spread_rays(mesh, level.grid.spacing, self._rays, level.near, level.far, weights)
+            spread_rays(mesh, level.grid.spacing, self.rays, level.near, level.far, weights)
 
 
 class Mixed:
     """Rows that are a dense or sparse `matrix` times those of another operator."""
 
     def __init__(self, matrix: Array, inner: Operator) -> None:
-        self._matrix, self._inner = matrix, inner
+        self.matrix, self.inner = matrix, inner
 
     def __len__(self) -> int:
-        return self._matrix.shape[0]
+        return self.matrix.shape[0]
 
     def read(self, meshes: Sequence[Real]) -> Array:
         """See `Operator`."""
-        return self._matrix @ self._inner.read(meshes)
+        return self.matrix @ self.inner.read(meshes)
 
     def spread(self, weights: Array, meshes: Sequence[Real]) -> None:
         """See `Operator`."""
-        self._inner.spread(self._matrix.T @ weights, meshes)
+        self.inner.spread(self.matrix.T @ weights, meshes)
 
 
 class Stacked:
     """The rows of several operators, one after another."""
 
     def __init__(self, *parts: Operator) -> None:
-        self._parts = parts
+        self.parts = parts
         self._ends = np.cumsum([len(part) for part in parts])
 
     def __len__(self) -> int:
@@ -111,9 +111,9 @@ class Stacked:
 
     def read(self, meshes: Sequence[Real]) -> Array:
         """See `Operator`."""
-        return np.concatenate([part.read(meshes) for part in self._parts])
+        return np.concatenate([part.read(meshes) for part in self.parts])
 
     def spread(self, weights: Array, meshes: Sequence[Real]) -> None:
         """See `Operator`."""
-        for part, share in zip(self._parts, np.split(weights, self._ends[:-1]), strict=True):
+        for part, share in zip(self.parts, np.split(weights, self._ends[:-1]), strict=True):
             part.spread(share, meshes)
