@@ -1,7 +1,6 @@
 """Groups of galaxies in redshift space: friends of friends, with links that follow the density."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -84,16 +83,22 @@ def mean_spacing(direction: Array, s: Array, mag: Array | None = None) -> Array:
 
 
 def _friends(direction: Array, s: Array, angle: Array, depth: Array) -> Iterator[NDArray[np.intp]]:
-    """Pairs of rows of which one is within the other's `angle` [radians] and `depth` in `s`."""
+    """Pairs of rows whose second is within the first's `angle` [radians] and `depth` in `s`."""
     order = np.argsort(s)
-    edges = _NEAREST * np.exp(np.arange(_SHELL, np.log(max(s.max() / _NEAREST, 1)), _SHELL))
-    ordered = s[order]
-    for start, stop in pairwise(np.unique([0, *np.searchsorted(ordered, edges), len(s)])):
-        rows = order[start : np.searchsorted(ordered, ordered[stop - 1] + depth.max(), "right")]
-        points = np.column_stack([direction[rows] / angle[rows].max(), s[rows] / depth[rows].max()])
-        i, j = pairs = rows[KDTree(points).query_pairs(1, np.inf, output_type="ndarray").T]
-        chord, gap = np.linalg.norm(direction[i] - direction[j], axis=1), abs(s[i] - s[j])
-        yield pairs[:, np.any((chord < angle[pairs]) & (gap < depth[pairs]), axis=0)]
+    ordered, shell = s[order], np.floor(np.log(np.maximum(s / _NEAREST, 1)) / _SHELL)
+    for own in (np.flatnonzero(shell == each) for each in np.unique(shell)):
+        reach = depth[own].max()
+        rows = order[slice(*np.searchsorted(ordered, [s[own].min() - reach, s[own].max() + reach]))]
+        stretch = np.min(depth[own] / angle[own])
+        around = KDTree(np.column_stack([stretch * direction[rows], s[rows]]))
+        # The few rich groups look far, and the many single galaxies need not.
+        tier = np.floor(np.log2(depth[own]))
+        for alike in (own[tier == each] for each in np.unique(tier)):
+            tree = KDTree(np.column_stack([stretch * direction[alike], s[alike]]))
+            near = tree.sparse_distance_matrix(around, depth[alike].max(), np.inf, "ndarray")
+            i, j = pairs = np.stack([alike[near["i"]], rows[near["j"]]])
+            chord = np.linalg.norm(direction[i] - direction[j], axis=1)
+            yield pairs[:, (chord < angle[i]) & (abs(s[i] - s[j]) < depth[i])]
 
 
 def _means(label: NDArray[np.integer], values: Array) -> Array:
