@@ -43,7 +43,8 @@ def flawed(survey, rng):
     lost["a limit from 11.05 to 11.75"] = mag > 11.4 + 0.35 * toward[:, 1]
     lost |= {"b > 0 only": toward[:, 2] < 0, "b < 0 only": toward[:, 2] > 0}
     yield "none", survey
-    yield "groups ignored", survey.drop_vars(["group", "group_cz_cmb"], errors="ignore")
+    yield "groups ignored", survey.assign(group=0 * survey.group)
+    yield "groups found by pecvel", survey.drop_vars("group")
     yield "1 stray in the plane", with_strays(1, "glat", 0.3, 0.3)
     yield "300 strays in the plane", with_strays(300, "glat", -5, 5)
     yield "300 strays past the limit", with_strays(300, "mag", 11.76, 15)

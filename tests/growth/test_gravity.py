@@ -50,6 +50,10 @@ def test_a_group_is_counted_at_one_redshift(surveys):
         survey[name][:41] = values
     counts = count_survey(survey, 0.3111, 200, 6)
     assert len(set(counts.cell[:41])) == 1
+    found = count_survey(survey.drop_vars("group"), 0.3111, 200, 6)
+    assert len(set(found.cell[:41])) == 1
+    ungrouped = count_survey(survey.assign(group=0 * survey.group), 0.3111, 200, 6)
+    assert len(set(ungrouped.cell[:41])) > 5
 
 
 def test_a_wider_band_toward_the_bulge_is_masked(surveys):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from pecvel.catalogs.schema import variable
 from pecvel.core.progress import track
 from pecvel.core.storage import described
 from pecvel.core.streams import stream
@@ -44,7 +45,9 @@ def survey_pairs(
     sparse, dense = map(sampler.chance, sizes, weights)
     for observer in range(observers):
         position = observer_position(observer, box, seed)
-        yield sampler.seen_from(position, sparse), sampler.seen_from(position, dense)
+        distances, redshifts = (sampler.seen_from(position, chance) for chance in (sparse, dense))
+        # Particles are drawn from a smooth field, so any group among them would be chance.
+        yield distances, redshifts.assign(group=variable("group", 0 * redshifts["id"].values))
 
 
 def growth_rates(

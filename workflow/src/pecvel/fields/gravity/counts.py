@@ -8,6 +8,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from pecvel.catalogs.dropped import drop, dropped_rows
+from pecvel.catalogs.groups import with_groups
 from pecvel.catalogs.merging import group_redshift
 from pecvel.catalogs.schema import column, directions, heliocentric_stretch
 from pecvel.core.checks import Array
@@ -113,12 +114,14 @@ def count_survey(
 ) -> Counts:
     """The galaxies within `radius`, or the survey's own depth, in cells of `width` [Mpc/h].
 
-    Members of a group take its redshift. The last three arguments go to `find_footprint`.
+    Members of a group take its redshift, and groups are found if the survey states none. The last
+    three arguments go to `find_footprint`.
     """
     if "mag" not in survey:
         raise InputError("the redshift survey has no magnitudes; name them with mag=NAME")
-    toward, mag, cz = directions(survey), column(survey, "mag"), group_redshift(survey)
+    toward, mag = directions(survey), column(survey, "mag")
     footprint, covered = find_footprint(toward, mag, mag_limit, mask, depth)
+    cz = group_redshift(with_groups(survey, omega_m))
     limit, s = footprint.limit[pixel_of(toward)], comoving_distance(cz, omega_m)
     distance = s * heliocentric_stretch(survey)
     luminosity = distance**2 * 10 ** (-0.4 * mag.clip(-100, 100))
