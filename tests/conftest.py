@@ -1,4 +1,7 @@
+import functools
+import multiprocessing
 import os
+from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 from hypothesis import settings
@@ -45,7 +48,42 @@ def comm():
 
 @pytest.fixture(scope="session")
 def linear_power():
-    """The Planck 2018 result of the first stage."""
+    """The Planck 2018 result of the first stage. From here on CAMB runs once a cosmology."""
+    from pecvel.cosmology import boltzmann
     from pecvel.stages import linear_power
 
-    return linear_power.run(linear_power.Settings())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(boltzmann, "camb_spectra", functools.cache(boltzmann.camb_spectra))
+        yield linear_power.run(linear_power.Settings())
+
+
+@pytest.fixture(scope="session")
+def snapshot(linear_power):
+    from pecvel.stages import initial_conditions, simulation
+
+    lattice = initial_conditions.Settings(particles=96, box=300.0)
+    start = initial_conditions.run(lattice, linear_power, seed=5)
+    return simulation.run(simulation.Settings(), start).load()
+
+
+@pytest.fixture(scope="session")
+def stand_ins(tmp_path_factory, snapshot, linear_power):
+    from stand_ins import StandIns
+
+    return StandIns(tmp_path_factory.mktemp("stand-ins"), snapshot, linear_power)
+
+
+@pytest.fixture(scope="session")
+def planner():
+    """One process for many dry runs, so that Snakemake is imported once."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as executor:
+        yield executor
+
+
+@pytest.fixture
+def reader(stand_ins, planner, tmp_path, monkeypatch):
+    """Makes a reader of the manual's examples, in an empty folder."""
+    from examples import Reader
+
+    monkeypatch.chdir(tmp_path)
+    return functools.partial(Reader, stand_ins, planner, monkeypatch)

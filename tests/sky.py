@@ -79,18 +79,28 @@ def gaussian_survey(count, seed, sigma_v=200.0, mu_err=0.3, cz=None):
     points *= (r / np.linalg.norm(points, axis=1))[:, None]
     unresolved = prior.velocity_variance() - prior.resolved_variance(r, 0)
     v = field.radial_velocity(points) + rng.normal(0, np.sqrt(sigma_v**2 + unresolved))
-    glon, glat = sky_angles(points)
+    return moving(points, v, rng.normal(0, mu_err, count), mu_err, z), field
+
+
+def moving(points, v, error, mu_err, z=None):
+    """The table of galaxies at `points` [Mpc/h], with radial velocities `v` and this `error` [mag].
+
+    `z` may give their cosmological redshifts.
+    """
+    r, (glon, glat) = np.linalg.norm(points, axis=1), sky_angles(points)
+    if z is None:
+        z = np.linspace(0, 0.1, 2000)
+        z = np.interp(r, FlatLambdaCDM(100, 0.3).comoving_distance(z).value, z)
     luminosity = r * 100 / H0 * (1 + z) * (1 + v / C) ** 2 * solar_doppler(glon, glat)
-    table = make_catalog(
+    return make_catalog(
         glon=glon,
         glat=glat,
         cz_cmb=C * ((1 + z) * (1 + v / C) - 1),
-        mu=5 * np.log10(luminosity) + 25 + rng.normal(0, mu_err, count),
+        mu=5 * np.log10(luminosity) + 25 + error,
         mu_err=mu_err,
         true_distance=r,
         true_velocity=v,
     )
-    return table, field
 
 
 def selected_survey(count, seed, relation, mu_err=0.4):

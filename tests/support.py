@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+from click.testing import CliRunner
 
 from pecvel.cosmology.power import Spectrum
 
@@ -32,6 +33,46 @@ def write_power_table(path, sigma8=0.8102):
     return path
 
 
+def write_plane_table(path, count):
+    """Galaxies about ρ = −0.75 i + 1.2 s, cut in s, whose errors in ρ and i cancel exactly."""
+    rng, errors = np.random.default_rng(4), np.array([0.05, 0.07, 0.05])
+    radius, brightness = rng.multivariate_normal(
+        [0.3, 3.2], [[0.06, -0.05], [-0.05, 0.06]], count
+    ).T
+    dispersion = rng.normal(2.2 + (radius - 0.3 + 0.75 * (brightness - 3.2)) / 1.2, 0.07)
+    shared, own = rng.normal(size=(2, count))
+    values = np.c_[radius, brightness, dispersion] + errors * np.c_[shared, -shared, own]
+    values = values[values[:, 2] > 2.1]
+    roles = ["log_radius", "log_brightness", "log_dispersion"]
+    header = ",".join(roles + [f"{role}_err" for role in roles])
+    rows = np.c_[values, np.tile(errors, (len(values), 1))]
+    np.savetxt(path, rows, delimiter=",", header=header, comments="")
+    return path
+
+
+def toy_cosmology(folder):
+    """The settings of a cosmology that needs no CAMB."""
+    return {"omega_m": 0.3, "power_table": str(write_power_table(folder / "power.txt"))}
+
+
+def choices(setting):
+    """The names that the product offers for a `setting`, so that a new one is tested unasked."""
+    from pecvel.config.tree import Config
+
+    models = Config.model_json_schema()["$defs"].values()
+    fields = [model["properties"][setting] for model in models if setting in model["properties"]]
+    names = [name for field in fields for part in field["anyOf"] for name in part.get("enum", [])]
+    assert "hybrid" in names
+    return list(dict.fromkeys(names))
+
+
+def assert_described(result):
+    """Every variable has a long name, and every number its units."""
+    for name, variable in result.variables.items():
+        assert "long_name" in variable.attrs, name
+        assert "units" in variable.attrs or variable.dtype.kind in "UO", name
+
+
 def periodic(difference, box):
     return (difference + box / 2) % box - box / 2
 
@@ -45,6 +86,15 @@ def succeeds(program, *arguments, **options):
     result = command(program, *arguments, **options)
     assert result.returncode == 0, result.stdout + result.stderr
     return result
+
+
+def pecvel(*arguments):
+    """What a command prints, run in this process, which saves its imports. It must succeed."""
+    from pecvel.cli.main import commands
+
+    result = CliRunner().invoke(commands, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
 
 
 def refusal(program, *arguments, **options):

@@ -1,16 +1,7 @@
 import pytest
 
-from pecvel.fields.gravity.prediction import make_gravity
-from pecvel.fields.gravity.settings import GravitySettings
+from pecvel.growth import survey_gravity
 from pecvel.mocks.survey_pairs import survey_pairs
-from pecvel.stages import initial_conditions, simulation
-
-
-@pytest.fixture(scope="session")
-def snapshot(linear_power):
-    lattice = initial_conditions.Settings(particles=96, box=300.0)
-    start = initial_conditions.run(lattice, linear_power, seed=5)
-    return simulation.run(simulation.Settings(), start).load()
 
 
 @pytest.fixture(scope="session")
@@ -20,5 +11,5 @@ def surveys(snapshot):
 
 
 @pytest.fixture(scope="session")
-def grid(surveys, linear_power):
-    return make_gravity(GravitySettings(), surveys[1], linear_power)
+def grid(surveys):
+    return survey_gravity(surveys[1])

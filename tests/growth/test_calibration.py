@@ -3,16 +3,17 @@
 import numpy as np
 import pytest
 import xarray as xr
+from astropy.cosmology import FlatLambdaCDM
+from scipy.optimize import least_squares
 
 from pecvel import growth as calls
 from pecvel.catalogs.export import write_csv
-from pecvel.catalogs.populations import population
 from pecvel.catalogs.preparation import prepare
 from pecvel.core.optimum import maximise
 from pecvel.errors import InputError
-from sky import public
-from spirals import H, calibrated, observed
-from support import succeeds
+from sky import C, public
+from spirals import H, calibrated, observed, true_modulus, truth_of
+from support import assert_described, pecvel, write_plane_table
 
 
 def assert_recovered(found, table, **truth):
@@ -75,29 +76,38 @@ def test_unfit_samples_are_refused(snapshot, linear_power):
 
 
 def test_a_plane_without_positions_survives_errors_and_a_cut(tmp_path):
-    rng, galaxies = np.random.default_rng(4), population("plane", 0.43, 12, None).population
-    errors = np.array([0.05, 0.07, 0.05])
-    shared, own = rng.normal(size=(2, 12_000))
-    values = galaxies.sample(12_000, rng) + errors[:, None] * [shared, -shared, own]
-    values = values[:, values[2] > 2.1]
-    roles = ["log_radius", "log_brightness", "log_dispersion"]
-    header = ",".join(roles + [f"{role}_err" for role in roles])
-    rows = np.c_[values.T, np.tile(errors, (values.shape[1], 1))]
-    np.savetxt(tmp_path / "fp.csv", rows, delimiter=",", header=header, comments="")
-    found = calls.fit_plane(tmp_path / "fp.csv", error_correlation=-1).sel(form="dispersion")
+    table, out = write_plane_table(tmp_path / "fp.csv", 12_000), tmp_path / "plane.nc"
+    pecvel("calibrate", table, "--plane-only", "--error-correlation", -1, "--out", out)
+    assert_described(stored := xr.load_dataset(out))
+    found = stored.sel(form="dispersion")
     assert abs(found["a"] + 0.75) < 3 * found["a_error"] < 0.06
     assert abs(found["b"] - 1.2) < 3 * found["b_error"] < 0.06
 
 
-def test_the_workflow_calibrates_a_table(tmp_path, snapshot, linear_power):
-    table, _ = observed(snapshot, "inverse")
+def test_the_command_calibrates_a_table_as_it_is_told(tmp_path, snapshot):
+    table, galaxies = observed(snapshot, "inverse", share=0.2)
     write_csv(table, tmp_path / "raw.csv")
-    (tmp_path / "mine.yaml").write_text("calibrations: {tf: {table: {path: raw.csv}, h: 0.7}}")
-    succeeds("pecvel", "run", "calibrations", "--configfile", "mine.yaml", cwd=tmp_path)
-    found = xr.load_dataset(tmp_path / "results/paper/calibrations/tf/catalog.nc")
-    np.testing.assert_allclose(found["mu"], calibrated(table, linear_power, h=0.7)["mu"], atol=1e-3)
+    options = ("--h", 0.75, "--cz-min", 3000, "--no-curvature")
+    printed = pecvel("calibrate", tmp_path / "raw.csv", *options, "--out", tmp_path / "d.nc")
+    found = xr.load_dataset(tmp_path / "d.nc")
+    assert_described(found)
+    for name, value in truth_of(galaxies, found).items():
+        assert abs(found[name] - value) < 3 * found[f"{name}_error"], name
+    assert found["cz_cmb"].min() < 3000 < found["cz_cmb"][found["fitted"].astype(bool)].min()
+    offset = np.mean(found["mu"].values + 5 * np.log10(0.75) - true_modulus(table))
+    assert abs(offset) < 3 * found["zero_point_error"] / -found["slope"] < 5 * np.log10(0.75 / H)
+    assert f"{float(found['slope']):.4f}"[:-1] in printed
 
 
-def test_the_cf4_slope_lies_between_the_two_plain_regressions(linear_power):
-    found = calibrated(calls.read(public("cf4/tully_fisher.csv")), linear_power)
-    assert -10.81 < 1 / found["slope"] < -8.19
+def test_the_cf4_slope_is_that_of_a_plain_robust_regression(linear_power):
+    table = calls.read(public("cf4/tully_fisher.csv"))
+    # So far out, the redshift gives each modulus to 0.2 mag or better.
+    found, far = calls.calibrate(table, cz_min=4000), table.isel(galaxy=table.cz_cmb.values > 4000)
+    x = far.mag.values - FlatLambdaCDM(100, 0.3111).distmod(far.cz_cmb.values / C).value
+    x -= float(found["pivot"])
+
+    def residuals(coefficients):
+        return np.polyval(coefficients, x) - far.log_width.values
+
+    slope = least_squares(residuals, [0, -0.1, 2.5], loss="cauchy", f_scale=0.1).x[1]
+    assert abs(found["slope"] - slope) < 3 * found["slope_error"] < 0.05 * abs(slope)

@@ -19,7 +19,8 @@ from pecvel.growth.settings import METHODS, GrowthSettings
 from pecvel.paper.claims.velocities import summary_claims
 from pecvel.stages import growth_bias
 from sky import public, solar_doppler
-from support import refusal, succeeds
+from spirals import H, true_modulus
+from support import assert_described, choices, pecvel, refusal
 
 QUICK = GrowthSettings(scan=False)
 
@@ -52,11 +53,16 @@ def test_an_injected_flow_comes_back(surveys, grid, linear_power):
     assert np.mean(fits, axis=0)[3] == pytest.approx(0.6, abs=0.01)
 
 
-def test_the_assumed_growth_rate_hardly_matters(surveys, grid, linear_power):
+def test_the_simulations_growth_rate_comes_back_whatever_is_assumed(surveys, grid, linear_power):
+    # Precise distances leave only the error of the grid.
+    table, error = surveys[0][["glon", "glat", "cz_cmb"]].drop_attrs(deep=False), 0.1
+    mu = np.random.default_rng(3).normal(true_modulus(surveys[0]) - 5 * np.log10(H), error)
+    table = table.assign(mu=("galaxy", mu), mu_err=("galaxy", 0 * mu + error))
     wrong = linear_power.assign(growth_rate=0.7 * linear_power["growth_rate"])
     other = make_gravity(GravitySettings(), surveys[1], wrong)
-    right, shifted = (measure_growth(QUICK, surveys[0], g, linear_power) for g in (grid, other))
-    assert abs(right["fsigma8"] - 0.424) < 3 * right["fsigma8_error"] < 0.3
+    options = {"scan": False, "smoothing": 10, "zero_point_drift": 0}
+    right, shifted = (calls.growth(table, g, **options) for g in (grid, other))
+    assert abs(right["fsigma8"] - 0.424) < 3 * right["fsigma8_error"] < 0.1
     assert shifted["fsigma8"] / right["fsigma8"] == pytest.approx(1, abs=0.06)
 
 
@@ -101,20 +107,41 @@ def test_the_ensemble_reaches_the_claims_and_a_figure(tmp_path):
     assert (tmp_path / "bias.png").stat().st_size > 10_000
 
 
-def test_the_command_agrees_with_the_stages(tmp_path, surveys, grid, linear_power):
-    write_csv(surveys[0], tmp_path / "d.csv")
-    storage.write(surveys[1], tmp_path / "z.nc")
-    line = ("growth", "d.csv", "--redshift-survey", "z.nc", "--out", "g.nc", "--no-scan")
-    succeeds("pecvel", *line, "--figures", "f", cwd=tmp_path)
-    found, expected = (
-        storage.read(tmp_path / "g.nc"),
-        measure_growth(QUICK, surveys[0], grid, linear_power),
-    )
-    assert found["fsigma8"] == pytest.approx(float(expected["fsigma8"]), abs=0.01)
-    assert all({"units", "long_name"} <= found[name].attrs.keys() for name in found.data_vars)
-    assert (tmp_path / "f/velocities.png").exists()
-    assert (tmp_path / "f/footprint.png").exists()
-    assert "either" in refusal("pecvel", "growth", "d.csv", "--out", "x.nc", cwd=tmp_path)
+def test_the_default_command_scans_and_draws(tmp_path, monkeypatch, surveys, grid):
+    monkeypatch.chdir(tmp_path)
+    write_csv(surveys[0].isel(galaxy=slice(None, None, 3)), "d.csv")
+    storage.write(surveys[1], "z.nc")
+    line = ("growth", "d.csv", "--redshift-survey", "z.nc", "--out", "g.nc")
+    printed = pecvel(*line, "--figures", "f", "--gravity-out", "grid.nc")
+    found = xr.load_dataset("g.nc")
+    assert_described(found)
+    xr.testing.assert_allclose(xr.load_dataset("grid.nc"), grid)
+    assert f"{float(found.fsigma8):.3f} ± {float(found.fsigma8_error):.3f}" in printed
+    for name in ("velocities", "scan", "footprint"):
+        assert (tmp_path / f"f/{name}.pdf").read_bytes().startswith(b"%PDF")
+        assert (tmp_path / f"f/{name}.png").read_bytes().startswith(b"\x89PNG")
+
+    assert set(found.strategy.values) >= set(choices("method")) - {"rescaled"}
+    assert np.isfinite(found.fsigma8_scan).all()
+    assert np.isfinite(found.fsigma8_by_method).all()
+    drift = {"zero_point_drift": float(found.zero_point_drift), "scan": False}
+    cell = {"cz_min": 4000, "smoothing": 10}
+    entries = [
+        ("scan", {"cz_min": found.fit_cz_min, "smoothing": found.fit_smoothing}, found),
+        ("scan", cell, calls.growth("d.csv", grid, **cell, **drift)),
+        ("by_method", {"strategy": found.fit_method}, found),
+        (
+            "by_method",
+            {"strategy": "redshift"},
+            calls.growth("d.csv", grid, method="redshift", **drift),
+        ),
+    ]
+    # Each entry is the fit that its labels name, to the accuracy of the weights.
+    for name, labels, fit in entries:
+        for suffix in ("", "_error"):
+            gap = found[f"fsigma8_{name}{suffix}"].sel(labels) - fit[f"fsigma8{suffix}"]
+            assert abs(gap) < 0.02 * fit.fsigma8_error, labels
+    assert "either" in refusal("pecvel", "growth", "d.csv", "--out", "x.nc")
 
 
 def test_cf3_against_2mrs_agrees_with_lilow_and_nusser(linear_power):
