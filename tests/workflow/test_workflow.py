@@ -8,10 +8,11 @@ import re
 import numpy as np
 import pytest
 import xarray as xr
+import yaml
 
 from pecvel.core.sources import docstring
 from project import DISTANT, SIMULATION, rules_in, stamps
-from support import refusal, write_power_table
+from support import ROOT, assert_described, refusal, write_power_table
 
 
 def test_every_result_describes_itself(project):
@@ -21,9 +22,15 @@ def test_every_result_describes_itself(project):
         with xr.open_dataset(path) as data:
             assert {"format_version", "pecvel_version", "code_hash"} <= data.attrs.keys(), path
             assert json.loads(data.attrs["settings"]), path
-            for name, variable in data.variables.items():
-                assert "long_name" in variable.attrs, (path, name)
-                assert "units" in variable.attrs or variable.dtype.kind in "UO", (path, name)
+            assert_described(data)
+
+
+def test_the_files_and_variables_of_the_first_release_are_written(project):
+    shown = yaml.safe_load((ROOT / "tests/released/interface.yaml").read_text())
+    assert [name for name in shown["files"].split() if not (project.results / name).exists()] == []
+    for name, variables in shown["workflow"].items():
+        with xr.open_dataset(project.results / name) as result:
+            assert set(variables.split()) <= result.variables.keys(), name
 
 
 def test_every_figure_is_drawn_in_both_formats(project):
