@@ -12,7 +12,7 @@ from pecvel.core.render import render
 from pecvel.cosmology.distances import comoving_distance, velocity_response
 from pecvel.errors import InputError
 from pecvel.fields.gravity.grid import Gravity
-from pecvel.fields.gravity.prediction import make_gravity
+from pecvel.fields.gravity.reconstruction import make_gravity
 from pecvel.fields.gravity.settings import GravitySettings
 from pecvel.growth.measurement import measure_growth
 from pecvel.growth.settings import METHODS, GrowthSettings

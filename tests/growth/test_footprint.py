@@ -21,7 +21,7 @@ from pecvel.fields.gravity.depths import best_labels
 from pecvel.fields.gravity.footprint import find_footprint
 from pecvel.fields.gravity.grid import Gravity
 from pecvel.fields.gravity.healpix import pixel_of, read_depth, read_mask
-from pecvel.fields.gravity.prediction import make_gravity
+from pecvel.fields.gravity.reconstruction import make_gravity
 from pecvel.fields.gravity.settings import GravitySettings
 from pecvel.growth import read, survey_gravity
 from sky import public

@@ -14,7 +14,7 @@ from pecvel.fields.gravity.cells import SkyCells
 from pecvel.fields.gravity.counts import count_survey
 from pecvel.fields.gravity.files import read_gravity
 from pecvel.fields.gravity.grid import Gravity
-from pecvel.fields.gravity.prediction import make_gravity
+from pecvel.fields.gravity.reconstruction import make_gravity
 from pecvel.fields.gravity.settings import GravitySettings
 
 X, CENTRE, WIDTH = 4.0 * np.arange(-20, 21), np.array([12.0, -8.0, 4.0]), 8.0

@@ -106,7 +106,7 @@ rule gravity:
     wildcard_constraints:
         name=among(SURVEYED),
     params:
-        **stage("fields.gravity.prediction.make_gravity", SETTINGS.gravity) | {"arguments": lambda w: json.dumps(COMPARISONS[w.name].maps())},
+        **stage("fields.gravity.reconstruction.make_gravity", SETTINGS.gravity) | {"arguments": lambda w: json.dumps(COMPARISONS[w.name].maps())},
     resources:
         **sized(needs.map_need(SETTINGS.gravity.radius, SETTINGS.gravity.cell, stored=5)),
     shell:

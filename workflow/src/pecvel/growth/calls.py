@@ -13,7 +13,7 @@ from pecvel.core.signatures import takes
 from pecvel.cosmology.linear_power import power_of
 from pecvel.errors import InputError
 from pecvel.fields.gravity.files import as_grid, read_grid
-from pecvel.fields.gravity.prediction import make_gravity
+from pecvel.fields.gravity.reconstruction import make_gravity
 from pecvel.fields.gravity.settings import GravitySettings, GridSettings
 from pecvel.growth.calibration.distances import make_distances
 from pecvel.growth.calibration.plane import measure_plane

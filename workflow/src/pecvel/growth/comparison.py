@@ -156,7 +156,7 @@ class Comparison:
     def _sized(self, data: Data, templates: Array) -> Sized:
         free = np.c_[self.free, self.template(0.0), self._spill]
         posterior = self._residuals.posterior(data, free, ROUGH)
-        return fit_size(posterior, self._residuals.padded(templates))
+        return fit_size(posterior, templates)
 
     def drift_size(self) -> Measured:
         """The rms drift of ln d that these data show."""

@@ -5,14 +5,13 @@ holds shot noise, the hidden Galactic plane and the pull of everything beyond th
 """
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
 
 from pecvel.core.checks import Array
+from pecvel.fields.gravity.cell_data import radial_trend
 from pecvel.fields.gravity.grid import Gravity
-from pecvel.fields.gravity.reconstruction import radial_trend
 from pecvel.fields.wiener.data import Data
 from pecvel.fields.wiener.noise import Noise, Nuisance
-from pecvel.fields.wiener.operators import Sightlines, Stacked
+from pecvel.fields.wiener.operators import Sightlines
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.solver import PROBE_NORM, Posterior
 from pecvel.mesh.dataset import AXES
@@ -35,14 +34,11 @@ class Residuals:
         r = np.maximum(np.linalg.norm(points, axis=-1), 1e-3)
         seen = (information.values > 0) & (r < prior.levels[0].far)
         bias = float(grid["galaxy_sigma8"]) / prior.power.sigma(8)
-        self._density = Sightlines(prior, points[seen] / r[seen, None], r[seen], density=bias)
-        self._variance = 1 / (information.values[seen] * np.prod(stride * gravity.spacing))
-        self._trend = radial_trend(r[seen])
-
-    def padded(self, columns: Array) -> csr_array:
-        """`columns` (galaxy, term) of the galaxies' data, as columns of a `posterior`'s rows."""
-        return vstack(
-            [csr_array(columns), csr_array((len(self._variance), columns.shape[1]))], "csr"
+        self._cells = Data(
+            Sightlines(prior, points[seen] / r[seen, None], r[seen], density=bias),
+            np.zeros(seen.sum()),
+            Noise(1 / (information.values[seen] * np.prod(stride * gravity.spacing))),
+            {"trend": radial_trend(r[seen])},
         )
 
     def posterior(self, data: Data, free: Array, tolerance: float) -> Posterior:
@@ -50,20 +46,11 @@ class Residuals:
 
         The columns of `free` have unknown amplitudes, so C⁻¹ of anything is orthogonal to them.
         """
-        count, extra, free = len(data.values), len(self._variance), free[:, free.any(axis=0)]
-        own = data.marginalising(
-            free=Nuisance(free / np.sqrt((1 / data.variance) @ free**2), _FREE**2)
+        free = free[:, free.any(axis=0)]
+        terms = Nuisance(free / np.sqrt((1 / data.variance) @ free**2), _FREE**2)
+        return Posterior(
+            self._prior, data.marginalising(free=terms).followed_by(self._cells), tolerance
         )
-        nuisances = {
-            key: Nuisance(self.padded(term[0]), term.width) for key, term in own.nuisances.items()
-        }
-        nuisances["trend"] = Nuisance(
-            np.pad(self._trend[0], [(count, 0), (0, 0)]), self._trend.width
-        )
-        values = np.pad(data.values, (0, extra))
-        noise = Noise.stacked(data.noise, Noise(self._variance))
-        both = Data(Stacked(data.operator, self._density), values, noise, nuisances)
-        return Posterior(self._prior, both, tolerance)
 
     def weigh(self, data: Data, free: Array, vectors: Array, accuracy: float) -> Array:
         """C⁻¹ times each column of `vectors`, for the covariance of the `posterior`'s galaxies.
@@ -71,4 +58,4 @@ class Residuals:
         `accuracy` is relative to the size that the result would have without correlations.
         """
         posterior = self.posterior(data, free, accuracy * PROBE_NORM)
-        return posterior.solve(self.padded(vectors).toarray())[: len(vectors)]
+        return posterior.solve(posterior.data.padded(vectors).toarray())[: len(vectors)]

@@ -48,12 +48,15 @@ class BulkFlows:
         posterior = problem.rough_posterior
         if problem is not self._fit.coarse:
             sky = fit_size(posterior, sky_templates(problem.model, problem.survey.direction))
-        relation = posterior.solve(calibration_templates(problem.model, problem.catalog))
+        modes = calibration_templates(problem.model, problem.catalog)
+        relation = posterior.solve(posterior.data.padded(modes).toarray())
         weights = np.c_[self._sky.size.value * sky.weights, relation].T.copy()
         shifts = np.array([posterior.field_of(each).bulk_flow(radii) for each in weights])
         systematic = np.einsum("nrp,nrq->rpq", shifts, shifts)
         filters, explained = zip(*(self._wiener(problem, r) for r in TESTED_RADII), strict=True)
-        flow, there = problem.data.values @ np.array(filters), np.isin(radii, TESTED_RADII)
+        flow, there = posterior.data.values @ np.array(filters), np.isin(radii, TESTED_RADII)
+        if problem.redshifts:
+            flow = self._fit.mean.field.bulk_flow(TESTED_RADII)
         return {
             **sky_offset(self._sky.size),
             "bulk_flow_systematic": described(

@@ -9,6 +9,7 @@ from pecvel.core.measured import with_error
 from pecvel.core.progress import track
 from pecvel.core.storage import described
 from pecvel.fields.scatter.variables import Variables
+from pecvel.fields.wiener.noise import Whitening
 from pecvel.reconstruct.fit import MapFit
 
 
@@ -19,7 +20,7 @@ def held_out_flow(fit: MapFit, folds: int, rng: np.random.Generator) -> Array:
     for index in track(range(min(folds, problem.count)), "cross-validation"):
         held = fold == index
         field = replace(problem, catalog=problem.catalog.isel(galaxy=~held)).posterior.mean.field
-        predicted[held] = fit.reference.data.operator.read(field.meshes)[held]
+        predicted[held] = fit.placed.data.operator.read(field.meshes)[held]
     return predicted
 
 
@@ -28,11 +29,11 @@ def cross_validation(fit: MapFit, folds: int, rng: np.random.Generator) -> Varia
 
     The target and its errors are the same for every estimator, and zero points are fitted anew.
     """
-    reference = fit.reference
+    reference = fit.placed
     pair = np.c_[reference.data.values, held_out_flow(fit, folds, rng)]
-    seen, predicted = reference.posterior.whitening.apply(pair).T / np.sqrt(
-        reference.survey.weight.mean()
-    )
+    seen, predicted = Whitening(reference.data.noise, reference.data.nuisances).apply(
+        pair
+    ).T / np.sqrt(reference.survey.weight.mean())
     left = (seen - predicted) ** 2
     slope = seen @ predicted / (predicted @ predicted), np.linalg.norm(predicted) ** -1
     return {

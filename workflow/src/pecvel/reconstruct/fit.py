@@ -15,7 +15,7 @@ from pecvel.core.measured import Measured
 from pecvel.core.units import HUBBLE
 from pecvel.cosmology.linear import LinearTheory
 from pecvel.errors import InputError
-from pecvel.fields.scatter.cleaning import LOCAL, Cleaned, Judged, clean
+from pecvel.fields.scatter.cleaning import Cleaned, Judged, clean
 from pecvel.fields.scatter.model import Given
 from pecvel.fields.scatter.zero_points import USUAL_SIZE, Drift, fit_size
 from pecvel.fields.wiener.estimators import ESTIMATORS, usual_estimator
@@ -23,6 +23,8 @@ from pecvel.fields.wiener.models import check_suited, estimator_depth
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.sightlines import DensityField
 from pecvel.fields.wiener.solver import Solution
+from pecvel.fields.wiener.survey import LOCAL
+from pecvel.reconstruct.joint import SurveyTerm
 from pecvel.reconstruct.leave_one_out import LeaveOneOut
 from pecvel.reconstruct.problem import Problem, converge, zero_point_covariance
 from pecvel.reconstruct.settings import MapSettings
@@ -40,7 +42,8 @@ _SCALE_MISMATCH = 0.03
 class MapFit:
     """A converged `problem` on the `cleaned` catalogue, and the size of the zero points' `drift`.
 
-    `coarse` has the data of the estimator that suits the catalogue, on coarse meshes.
+    `coarse` has the data of the estimator that suits the catalogue, on coarse meshes and with
+    no redshift survey.
     """
 
     theory: LinearTheory
@@ -57,16 +60,22 @@ class MapFit:
     @cached_property
     def reference(self) -> Problem:
         """The suited data: each object's own velocity and place, whatever made the field."""
-        if self.problem.estimator == self.coarse.estimator:
+        if self.problem.estimator == self.coarse.estimator and not self.problem.redshifts:
             return self.problem
-        return replace(self.problem, estimator=self.coarse.estimator)
+        return replace(self.problem, estimator=self.coarse.estimator, redshifts=None, flow=None)
+
+    @property
+    def placed(self) -> Problem:
+        """The data by which each object is read: `reference`, unless gravity places it better."""
+        return self.problem if ESTIMATORS[self.problem.estimator].needs_gravity else self.reference
 
     @cached_property
     def coarse_problem(self) -> Problem:
-        """`problem` on the coarse meshes."""
+        """`problem` on the coarse meshes, for its errors."""
         if self.problem is self.reference:
             return self.coarse
-        return replace(self.problem, prior=self.coarse.prior)
+        coarse = self.problem.on(self.coarse.prior, redshifts := self.problem.redshifts)
+        return replace(coarse, redshifts=redshifts and redshifts.coarse())
 
     @cached_property
     def offset_covariance(self) -> Array:
@@ -113,7 +122,9 @@ class _Problems:
         settings: MapSettings,
         density: DensityField | None,
         rng: Generator,
+        depth: float,
     ) -> None:
+        self._depth = depth
         self._theory, self._settings, self._density, self._rng = theory, settings, density, rng
         sane = catalog.isel({DIMENSION: ~catalog["outlier"].values})
         s, surveys = column(sane, "redshift_distance"), len(surveys_of(catalog)[0])
@@ -126,7 +137,7 @@ class _Problems:
         self, sample: xr.Dataset, sigma_v: float, estimator: str, radius: float, cell: float
     ) -> Problem:
         names = estimator, usual_estimator(distance_kind(sample))
-        depth = max(estimator_depth(sample, name, sigma_v) for name in names)
+        depth = max(self._depth, *(estimator_depth(sample, name, sigma_v) for name in names))
         prior = Prior.of(self._theory, radius, cell, depth, self._settings.axes)
         scale, bias = (self.offsets, self.drift), self._settings.bias or 1.0
         return Problem(sample, prior, estimator, sigma_v, *scale, self._rng, bias, self._density)
@@ -154,19 +165,25 @@ def fit(
     settings: MapSettings,
     density: DensityField | None,
     rng: Generator,
+    redshifts: SurveyTerm | None = None,
 ) -> MapFit:
     """The posterior of the field and the zero points, for a prepared catalogue.
 
-    `density` is n(r) on the map's axes, for an estimator that takes it.
+    `density` is n(r) on the map's axes, for an estimator that takes it. The noise and the drift
+    are fitted to the distances alone, before any survey's `redshifts` join them.
     """
     suited = usual_estimator(kind := distance_kind(catalog))
-    estimator = settings.estimator or suited
+    estimator = settings.estimator or (
+        "given-gravity" if redshifts and kind == "unbiased" else suited
+    )
     check_suited(catalog, estimator)
     sane = catalog.isel({DIMENSION: ~catalog["outlier"].values})
     _check_count(sane.sizes[DIMENSION])
     if kind != "unbiased":
         catalog = catalog.assign_attrs(_ends(sane))
-    problems = _Problems(catalog, theory, settings, density, rng)
+    problems = _Problems(
+        catalog, theory, settings, density, rng, redshifts.depth if redshifts else 0
+    )
     # The noise belongs to the galaxies and not to an estimator, so all share it.
     given = Given(settings.sigma_v, settings.error_scale, settings.outlier_share)
     flow_variance = Prior.of(theory, settings.radius, COARSE_CELL).velocity_variance()
@@ -181,10 +198,10 @@ def fit(
         size = fit_size((steady := coarse.steady()).rough_posterior, steady.drift_templates).size
         problems.drift = replace(problems.drift, size=size.value)
     coarse = first = converge(replace(coarse, drift=problems.drift))
-    if estimator != suited and ESTIMATORS[estimator].reads != "s":
+    if estimator != suited and ESTIMATORS[estimator].reads not in ("s", "s or d"):
         first = converge(replace(coarse, estimator=estimator))
     if ESTIMATORS[estimator].needs_selection and catalog.attrs["relation"] == "inverse":
         _check_selection(first.steady(), coarse.steady())
     problems.offsets = first.posterior.mean.nuisances["zero_point"]
-    problem = converge(problems(*data, settings.radius, settings.cell))
-    return MapFit(theory, problem, coarse, cleaned, size)
+    problem = problems(*data, settings.radius, settings.cell)
+    return MapFit(theory, converge(problem.on(problem.prior, redshifts)), coarse, cleaned, size)

@@ -13,12 +13,14 @@ from pecvel.errors import InputError
 from pecvel.fields.scatter.model import membership
 from pecvel.fields.scatter.zero_points import ROUGH, ZERO_POINT_WIDTH, Drift
 from pecvel.fields.wiener.data import Data, DataModel
+from pecvel.fields.wiener.field import Field
 from pecvel.fields.wiener.models import data_model
 from pecvel.fields.wiener.noise import Nuisance
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.sightlines import DensityField
 from pecvel.fields.wiener.solver import Posterior, Solution
 from pecvel.fields.wiener.survey import Survey
+from pecvel.reconstruct.joint import SURVEY_TOLERANCE, SurveyTerm
 
 CONVERGED = 0.003
 """A step in ln d so small that the filter's linear treatment of it is exact to 10⁻⁵."""
@@ -30,7 +32,8 @@ class Problem:
     """The data of `estimator`, linearised about the zero points `offsets`.
 
     An offset is the ln of the factor by which a survey's distances are too long, and its `drift`
-    scatters about that. `catalog` comes from `clean`, and `sigma_v` is in km/s.
+    scatters about that. `catalog` comes from `clean`, and `sigma_v` is in km/s. The posterior
+    also takes the cells of any redshift survey, `redshifts`.
     """
 
     catalog: xr.Dataset
@@ -42,6 +45,9 @@ class Problem:
     rng: np.random.Generator
     bias: float = 1.0
     density: DensityField | None = None
+    redshifts: SurveyTerm | None = None
+    flow: Field | None = None
+    """What that survey alone predicts, as a field of this prior."""
 
     @property
     def count(self) -> int:
@@ -55,7 +61,8 @@ class Problem:
         names = ("distance", "corrected_distance")
         scaled = {name: variable(name, column(self.catalog, name) * scale) for name in names}
         catalog = self.catalog.assign(scaled)
-        return Survey(catalog, self.prior, self.sigma_v, self.bias, density=self.density)
+        gravity = (self.flow, self.redshifts.bias.value) if self.flow and self.redshifts else None
+        return Survey(catalog, self.prior, self.sigma_v, self.bias, None, self.density, gravity)
 
     @cached_property
     def model(self) -> DataModel:
@@ -84,15 +91,26 @@ class Problem:
         data = replace(self.drifting, values=self.drifting.values + self.templates @ self.offsets)
         return data.marginalising(zero_point=Nuisance(self.templates, ZERO_POINT_WIDTH))
 
+    def with_survey(self, data: Data) -> Data:
+        """The objects' `data`, followed by the cells of any redshift survey."""
+        return self.redshifts.after(data, self.flow) if self.flow and self.redshifts else data
+
+    def on(self, prior: Prior, redshifts: SurveyTerm | None) -> "Problem":
+        """The same problem on other meshes, with a redshift survey or with none."""
+        flow = redshifts.cells.mean(prior) if redshifts else None
+        return replace(self, prior=prior, redshifts=redshifts, flow=flow)
+
     @cached_property
     def posterior(self) -> Posterior:
         """Of the field and the offsets together."""
-        return Posterior(self.prior, self.data)
+        return Posterior(
+            self.prior, self.with_survey(self.data), SURVEY_TOLERANCE if self.redshifts else None
+        )
 
     @cached_property
     def rough_posterior(self) -> Posterior:
         """The same, solved only as well as variances need."""
-        return Posterior(self.prior, self.data, ROUGH)
+        return Posterior(self.prior, self.with_survey(self.data), ROUGH)
 
     def steady(self) -> "Problem":
         """The same problem with no drift."""
@@ -120,7 +138,8 @@ def converge(problem: Problem) -> Problem:
 
 def zero_point_covariance(problem: Problem) -> Array:
     """The posterior covariance of the offsets, from the noise, the drift and the unknown flow."""
-    fixed, templates = Posterior(problem.prior, problem.drifting), problem.templates.toarray()
+    fixed = Posterior(problem.prior, problem.with_survey(problem.drifting))
+    templates = fixed.data.padded(problem.templates).toarray()
     fisher = templates.T @ fixed.solve(templates)
     precision = (fisher + fisher.T) / 2 + np.eye(len(fisher)) / ZERO_POINT_WIDTH**2
     return np.linalg.inv(precision).astype(float)

@@ -1,17 +1,21 @@
 """A reconstruction as a Dataset."""
 
+from collections.abc import Callable
+
 import numpy as np
 import xarray as xr
 
 from pecvel.catalogs.schema import DIMENSION, LABELS, variable
 from pecvel.core.progress import track
 from pecvel.core.storage import described, labels
+from pecvel.cosmology.linear import LinearTheory
 from pecvel.fields.scatter.cleaning import Cleaned
 from pecvel.fields.scatter.variables import Variables, catalog_variables, hubble_variables
+from pecvel.fields.wiener.solver import Posterior, Solution
 from pecvel.mesh.dataset import AXES
 from pecvel.reconstruct.bulk import MATRIX
 from pecvel.reconstruct.fit import MapFit
-from pecvel.reconstruct.views import PLANES, Views
+from pecvel.reconstruct.views import PLANES, FieldViews, ObjectViews
 
 _SLICE = ("plane", "across", "up")
 _VIEWS = {
@@ -31,33 +35,44 @@ _COPIED = ("glon", "glat", "cz_cmb", "mu", "mu_err", "redshift_distance", "sigma
 def calibration_variables(fit: MapFit) -> Variables:
     """H0 overall and by survey, the noise, the size of the drift, and χ²."""
     problem, data = fit.problem, fit.problem.data
-    rows = np.sum(problem.survey.weight) + len(data.values) - problem.count
-    chi2 = float(data.values @ (fit.mean.residual / data.variance) / rows)
+    rows, values = np.sum(problem.survey.weight) + len(data.values) - problem.count, data.values
+    if problem.flow:
+        # The distances are judged given the survey, whose own χ² says nothing of them.
+        values = values - data.operator.read(problem.flow.meshes)
+    chi2 = float(values @ data.noise.solve(fit.mean.residual[: len(values)]) / rows)
     hubble = hubble_variables(
         fit.mean.nuisances["zero_point"], fit.offset_covariance, problem.catalog
     )
     return hubble | catalog_variables(fit.cleaned, fit.drift, chi2)
 
 
-def _errors(
-    fit: MapFit, views: Views, mean: dict[str, np.ndarray], count: int, rng: np.random.Generator
+def read_views(
+    posterior: Posterior,
+    views: list[Callable[[Solution], dict[str, np.ndarray]]],
+    count: int,
+    rng: np.random.Generator,
 ) -> Variables:
-    """The scatter of `count` constrained realisations about the mean, which is known exactly."""
+    """What the `views` show of the mean, with errors from `count` constrained realisations."""
+
+    def read(solution: Solution) -> dict[str, np.ndarray]:
+        return {name: values for view in views for name, values in view(solution).items()}
+
+    mean, flows = read(posterior.mean), []
+    found = {name: described(_VIEWS[name][0], x, *_VIEWS[name][1:]) for name, x in mean.items()}
+    if not count:
+        return found
+    # The mean is known exactly, so the scatter is taken about it.
     variance = {name: np.zeros_like(values) for name, values in mean.items()}
-    flows = []
     for _ in track(range(count), "realisations"):
-        drawn = views(fit.problem.posterior.realization(rng))
+        drawn = read(posterior.realization(rng))
         for name, total in variance.items():
             total += (drawn[name] - mean[name]) ** 2 / count
         flows.append(drawn["bulk_flow"])
-    variance["posterior_velocity"] += views.own_variance()
-    found = {
-        f"{name}_error": described(dims, np.sqrt(variance[name]), units, f"error of {name}")
-        for name, (dims, units, _) in _VIEWS.items()
-    }
+    for name, total in variance.items():
+        dims, units, _ = _VIEWS[name]
+        found[f"{name}_error"] = described(dims, np.sqrt(total), units, f"error of {name}")
     spread = np.array(flows) - mean["bulk_flow"]
     covariance = np.einsum("nrp,nrq->rpq", spread, spread) / count
-    distance = np.sqrt(variance["posterior_velocity"]) * fit.reference.survey.response
     return found | {
         "bulk_flow_samples": described(
             ("realization", "radius", "component"), flows, "km/s", "bulk_flow of each realisation"
@@ -65,53 +80,52 @@ def _errors(
         "bulk_flow_covariance": described(
             ("radius", *MATRIX), covariance, "(km/s)^2", "posterior covariance of bulk_flow"
         ),
-        "posterior_distance_error": described(
-            DIMENSION, distance, "Mpc/h", "error of posterior_distance"
-        ),
     }
 
 
-def _coordinates(views: Views, axes: str) -> Variables:
+def field_variables(views: FieldViews, theory: LinearTheory, axes: str) -> Variables:
+    """The coordinates of the `views`, and what ΛCDM expects of them."""
     found = {axis: described(axis, views.x, "Mpc/h", f"{axes} {axis}") for axis in AXES}
     found |= {axis: described(axis, views.x, "Mpc/h", f"{axis} a slice") for axis in _SLICE[1:]}
     found |= {name: labels(name, AXES, f"{axes} axis") for name in MATRIX}
+    flow, outflow = theory.bulk_flow_rms(views.radii), theory.monopole_rms(views.radii)
+    rms = theory.smoothed_velocity_rms(views.smoothing)
     return found | {
         "sg_component": labels("sg_component", AXES, "supergalactic axis"),
         "plane": labels("plane", PLANES, "the coordinate that is zero on a slice"),
         "radius": described("radius", views.radii, "Mpc/h", "sphere's radius"),
-        "drift_distance": described("drift_distance", views.drift_distance, "Mpc/h", "distance"),
+        "bulk_flow_expected": described("radius", flow, "km/s", "LCDM rms of a component"),
+        "monopole_expected": described("radius", outflow, "km/s", "LCDM rms of monopole"),
+        "velocity_expected": described((), rms, "km/s", "LCDM rms of a component of velocity"),
     }
 
 
-def field_variables(
-    fit: MapFit, smoothing: float, realizations: int, rng: np.random.Generator
-) -> Variables:
-    """The map, its bulk flow and each fitted object, with errors if there are `realizations`."""
-    views = Views(fit, smoothing)
-    mean, theory, reference = views(fit.mean), fit.theory, fit.reference
-    found = {name: described(d, mean[name], *rest) for name, (d, *rest) in _VIEWS.items()}
-    expected = theory.bulk_flow_rms(views.radii)
-    outflow = theory.monopole_rms(views.radii)
-    rms = theory.smoothed_velocity_rms(smoothing)
-    distance = views.distance(mean["posterior_velocity"])
-    residual = reference.residual(fit.mean)
-    observed = mean["flow_velocity"] + residual / reference.survey.response
-    found |= {
-        "bulk_flow_expected": described("radius", expected, "km/s", "LCDM rms of a component"),
-        "monopole_expected": described("radius", outflow, "km/s", "LCDM rms of monopole"),
-        "velocity_expected": described((), rms, "km/s", "LCDM rms of a component of velocity"),
+def object_variables(fit: MapFit, views: ObjectViews, read: Variables) -> Variables:
+    """What follows for each fitted object from the variables that `read_views` gave."""
+    placed = fit.placed
+    distance, residual = (
+        views.distance(read["posterior_velocity"].values),
+        placed.residual(fit.mean),
+    )
+    observed = read["flow_velocity"].values + residual / placed.survey.response
+    found = {
+        "drift_distance": described("drift_distance", views.drift_distance, "Mpc/h", "distance"),
         "posterior_distance": described(DIMENSION, distance, "Mpc/h", "posterior true distance"),
         "observed_velocity": described(DIMENSION, observed, "km/s", "velocity from the modulus"),
         "residual": described(
             DIMENSION,
-            residual / np.sqrt(reference.data.variance * reference.survey.weight),
+            residual / np.sqrt(placed.data.variance * placed.survey.weight),
             "1",
             "observed_velocity less flow_velocity, over the noise",
         ),
     }
-    if realizations:
-        found |= _errors(fit, views, mean, realizations, rng)
-    return found | _coordinates(views, fit.mean.field.axes)
+    if (error := read.get("posterior_velocity_error")) is not None:
+        whole = np.sqrt(error.values**2 + views.own_variance())
+        found["posterior_velocity_error"] = error.copy(data=whole)
+        found["posterior_distance_error"] = described(
+            DIMENSION, whole * placed.survey.response, "Mpc/h", "error of posterior_distance"
+        )
+    return found
 
 
 def with_objects(variables: Variables, catalog: xr.Dataset, cleaned: Cleaned) -> xr.Dataset:

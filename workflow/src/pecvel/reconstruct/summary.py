@@ -82,12 +82,30 @@ def _calibration(data: xr.Dataset) -> list[str]:
     return lines
 
 
+def _survey(data: xr.Dataset) -> list[str]:
+    if "amplitude" not in data:
+        return []
+    bias, amplitude = (
+        _measured(data[n], data[f"{n}_error"], 2) for n in ("galaxy_bias", "amplitude")
+    )
+    how = "fitted" if "residual" in data else "assumed"
+    count, reach = data.sizes["survey_galaxy"], float(data["survey_reach"])
+    return [
+        f"survey    {count:,} galaxies, used to {reach:.0f} Mpc/h; bias {bias}",
+        f"amplitude {amplitude} of the survey's own flow, {how}",
+    ]
+
+
 def summary(data: xr.Dataset) -> str:
     """What was used and dropped, H0, σ_v, the bulk flows, and the verdict."""
     title = f"flow [km/s], {data.attrs['axes']}"
     rows = [f"{title:<28}     x     y     z  speed          l    b  ΛCDM rms syst.   chance"]
     rows += [_map_flow(data, radius) for radius in _RADII]
+    if "residual" not in data:
+        return "\n".join([*_survey(data), *rows, *verdict_lines(data)])
     rows.append(_flow("maximum likelihood", data, "ml_flow"))
     for r in data["mv_radius"].values if "mv_flow" in data else ():
         rows.append(_flow(f"min. variance, {r:g} Mpc/h", data.sel(mv_radius=r), "mv_flow"))
-    return "\n".join([*_objects(data), *_calibration(data), *rows, *verdict_lines(data)])
+    return "\n".join(
+        [*_objects(data), *_calibration(data), *_survey(data), *rows, *verdict_lines(data)]
+    )

@@ -3,6 +3,7 @@
 import numpy as np
 import xarray as xr
 
+from pecvel.core.markdown import plus_minus
 from pecvel.fields.scatter.verdict import (
     RECOVERED,
     Finding,
@@ -11,6 +12,8 @@ from pecvel.fields.scatter.verdict import (
     verdict,
 )
 
+_FAR_OFF = 0.45
+"""An amplitude this far from 1 is three times as far as its prior allows."""
 _MONOPOLE_SIGMAS = 4.0
 """A map has several independent shells, so one of them may stray further than that."""
 
@@ -42,7 +45,20 @@ def _flows(data: xr.Dataset) -> Finding:
     return flow_finding("The most unusual bulk flow", *map(np.nanmin, chances))
 
 
+def _amplitude(data: xr.Dataset) -> Finding:
+    amplitude = float(data["amplitude"])
+    factor = plus_minus(amplitude, float(data["amplitude_error"]))
+    text = f"The distances show {factor} times the flow that the survey predicts."
+    return Finding(
+        text, "the distances do not follow the survey's gravity" * (abs(amplitude - 1) > _FAR_OFF)
+    )
+
+
 def map_verdict(data: xr.Dataset) -> str:
     """The attribute `verdict` of a map."""
-    fitted = int(data["residual"].count())
-    return verdict([*distance_findings(data, fitted), _monopole(data), _flows(data)])
+    survey = [Finding(data.attrs["survey_verdict"])] if "amplitude" in data else []
+    if "residual" not in data:
+        return verdict([*survey, _monopole(data)])
+    findings = [*distance_findings(data, int(data["residual"].count())), *survey]
+    amplitude = [_amplitude(data)] if survey else []
+    return verdict([*findings, *amplitude, _monopole(data), _flows(data)])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pecvel.catalogs.dropped import drop, dropped_rows
 from pecvel.catalogs.groups import with_groups
-from pecvel.catalogs.merging import group_redshift
+from pecvel.catalogs.merging import group_redshift, identify
 from pecvel.catalogs.schema import column, directions, heliocentric_stretch
 from pecvel.core.checks import Array
 from pecvel.core.units import LIGHT
@@ -57,8 +57,9 @@ class View:
 class Counts:
     """The `cells`, the `view` of them through the `footprint`, and the galaxies' `mean_density`.
 
-    Each galaxy has its `cell`, redshift-space `position` [Mpc/h] and relative `luminosity`.
-    `left_out` counts the others, by reason.
+    Each galaxy has its `cell`, redshift-space `position` [Mpc/h], relative `luminosity`, and the
+    number of its `group`, which a lone galaxy has to itself. `left_out` counts the others, by
+    reason, and `survey` is the whole table with its groups.
     """
 
     cells: SkyCells
@@ -68,7 +69,9 @@ class Counts:
     cell: NDArray[np.intp]
     position: Array
     luminosity: Array
+    group: NDArray[np.intp]
     left_out: dict[str, int]
+    survey: xr.Dataset
 
     @property
     def observed(self) -> NDArray[np.bool_]:
@@ -121,7 +124,7 @@ def count_survey(
         raise InputError("the redshift survey has no magnitudes; name them with mag=NAME")
     toward, mag = directions(survey), column(survey, "mag")
     footprint, covered = find_footprint(toward, mag, mag_limit, mask, depth)
-    cz = group_redshift(with_groups(survey, omega_m))
+    cz = group_redshift(survey := with_groups(survey, omega_m))
     limit, s = footprint.limit[pixel_of(toward)], comoving_distance(cz, omega_m)
     distance = s * heliocentric_stretch(survey)
     luminosity = distance**2 * 10 ** (-0.4 * mag.clip(-100, 100))
@@ -153,7 +156,9 @@ def count_survey(
         cell[used],
         (toward * s[:, None])[used],
         luminosity[used] / luminosity[used].mean(),
+        np.unique(identify(survey)[1][used], return_inverse=True)[1],
         dropped_rows(drop(survey.drop_attrs(), reasons)),
+        survey,
     )
 
 

@@ -5,60 +5,45 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
+from pecvel.catalogs.merging import identify
+from pecvel.catalogs.schema import VARIABLES, column
 from pecvel.core.checks import Array
+from pecvel.core.stamping import stamped
 from pecvel.core.storage import described
 from pecvel.core.units import HUBBLE
 from pecvel.cosmology.linear import LinearTheory
+from pecvel.fields.gravity.cell_data import CellData, Softening, cell_data
 from pecvel.fields.gravity.clustering import Clustering, measure_clustering
 from pecvel.fields.gravity.counts import Counts, count_survey, coverage_verdict
 from pecvel.fields.gravity.footprint import coverage_variables
 from pecvel.fields.gravity.grid import gravity_dataset
-from pecvel.fields.gravity.healpix import SkyMap
-from pecvel.fields.wiener.data import Data
+from pecvel.fields.gravity.healpix import SkyMap, read_depth, read_mask
+from pecvel.fields.gravity.settings import GravitySettings
 from pecvel.fields.wiener.field import Field
-from pecvel.fields.wiener.noise import Noise, Nuisance
-from pecvel.fields.wiener.operators import Sightlines
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.solver import Posterior
 
-NONLINEAR_POWER = 300.0
-"""White power [(Mpc/h)³] of the matter that drives no linear flow: the halo model's one-halo
-term, roughly. It acts as noise, and keeps dense clusters from ruling the map."""
-_TOLERANCE = 1.0
-"""Of the solver. The whitened counts have a norm of several hundred."""
+_TOLERANCES = (4.0, 1.0)
+"""Of the first estimate and of the last. The whitened counts have a norm of several hundred."""
 
 
-def radial_trend(r: Array) -> Nuisance:
-    """An unknown offset and tilt of the density at distances `r`: the mean density's error."""
-    return Nuisance(np.vander(r / r.max(), 2), 0.3)
+@stamped("gravity")
+def make_gravity(
+    settings: GravitySettings,
+    survey: xr.Dataset,
+    power: xr.Dataset,
+    *,
+    survey_mask: str | None = None,
+    survey_depth: str | None = None,
+) -> xr.Dataset:
+    """`density(x, y, z)` and `velocity(component, x, y, z)`; docs/gravity.md lists the rest.
 
-
-def redshift_space_data(
-    counts: Counts, prior: Prior, clustering: Clustering, dispersion: float
-) -> Data:
-    """Each observed cell's N/N̄ − 1 = b δ − ∂(r² n̄ V)/∂r / (H0 r² n̄).
-
-    Two nodes stand for the cell's depth and the random `dispersion` [Mpc/h] together.
+    `survey_mask` and `survey_depth` name HEALPix maps of the completeness and the magnitude limit.
     """
-    cells, view, seen = counts.cells, counts.view, counts.observed
-    r, dimming, expected = cells.distance[seen], view.dimming[seen], view.expected[seen]
-    b = clustering.at(r * dimming)
-    half = np.minimum(np.sqrt(cells.depth[seen] ** 2 / 12 + dispersion**2), r / 2)
-    side = np.array([-1, 1])
-    nodes = r[:, None] + half[:, None] * side
-    flux = nodes**2 * counts.mean_density(nodes, dimming[:, None])
-    velocity = -side * flux / (2 * HUBBLE * half * flux.mean(axis=1))[:, None]
-    operator = Sightlines(
-        prior,
-        view.direction[seen],
-        nodes.ravel(),
-        velocity=velocity.ravel(),
-        density=np.repeat(b / 2, 2),
-        start=2 * np.arange(len(r) + 1),
-    )
-    variance = 1 / expected + b**2 * NONLINEAR_POWER / view.volume[seen]
-    data = Data(operator, counts.number[seen] / expected - 1, Noise(variance))
-    return data.marginalising(trend=radial_trend(r))
+    mask = read_mask(survey_mask) if survey_mask else None
+    depth = read_depth(survey_depth) if survey_depth else None
+    options = settings.model_dump()
+    return gravity_of(survey.load(), LinearTheory.of(power), mask=mask, depth=depth, **options)
 
 
 def gravity_of(
@@ -71,6 +56,7 @@ def gravity_of(
     dispersion: float,
     mask: SkyMap | None = None,
     depth: SkyMap | None = None,
+    softening: Softening = Softening(),  # noqa: B008
 ) -> xr.Dataset:
     """The `gravity_dataset` of a redshift survey to `radius`, with nodes `cell` apart [Mpc/h].
 
@@ -82,26 +68,47 @@ def gravity_of(
     x = cell * np.arange(-np.ceil(radius / cell), np.ceil(radius / cell) + 1)
     prior = Prior.of(theory, x[-1] + 1e-3, cell, depth=1.1 * radius)
 
-    def solve(sample: Counts) -> tuple[Clustering, Field]:
+    def solve(sample: Counts, flow: Field | None) -> tuple[Clustering, CellData, Field]:
         found = measure_clustering(sample, theory.power, theory.growth_rate, smear)
-        data = redshift_space_data(sample, prior, found, smear)
-        return found, Posterior(prior, data, _TOLERANCE).mean.field
+        cells = cell_data(sample, found, smear, softening, flow)
+        mean = Posterior(prior, cells.data(prior), _TOLERANCES[flow is not None]).mean
+        return found, replace(cells, weight=mean.residual / cells.variance), mean.field
 
+    first = solve(counts, None)[2]
     # Luminosities from redshifts follow the flow, which would pass for luminosity bias.
-    shift = solve(counts)[1].radial_velocity(counts.position) / HUBBLE
+    shift = first.radial_velocity(counts.position) / HUBBLE
     nearer = np.clip(1 - shift / np.linalg.norm(counts.position, axis=1), 0.5, 2)
-    clustering, field = solve(replace(counts, luminosity=counts.luminosity * nearer**2))
-    return _stored(counts, clustering, field, x)
+    clustering, cells, field = solve(
+        replace(counts, luminosity=counts.luminosity * nearer**2), first
+    )
+    grid = _stored(counts, clustering, field, x, softening.noise)
+    return grid.assign(cells.variables() | _galaxies(counts.survey)).assign_attrs(
+        mock=int("true_distance" in survey)
+    )
 
 
-def _stored(counts: Counts, clustering: Clustering, field: Field, x: Array) -> xr.Dataset:
+def _galaxies(survey: xr.Dataset) -> dict[str, xr.Variable]:
+    """The survey's own rows, among which a prediction finds a target's group."""
+    unit = identify(survey)[1]
+    group = np.where(np.bincount(unit)[unit] > 1, unit + 1, 0).astype(np.int32)
+    names = {"glon": "glon", "glat": "glat", "cz": "cz_cmb", "mag": "mag"}
+    found = {
+        f"survey_{name}": described("survey_galaxy", column(survey, own), *VARIABLES[own][:2])
+        for name, own in names.items()
+    }
+    return found | {"survey_group": described("survey_galaxy", group, "1", "group; 0 for none")}
+
+
+def _stored(
+    counts: Counts, clustering: Clustering, field: Field, x: Array, noise: float
+) -> xr.Dataset:
     velocity, density = field.on_grid(x)
     bias, sigma8 = clustering.bias, field.prior.power.sigma(8)
     grid = gravity_dataset(
         (x, x, x),
         bias * density,
         velocity,
-        _information(counts, clustering, x),
+        _information(counts, clustering, x, noise),
         beta=field.prior.growth_rate / bias,
         galaxy_sigma8=(bias * sigma8, clustering.error * sigma8),
     )
@@ -119,12 +126,12 @@ def _stored(counts: Counts, clustering: Clustering, field: Field, x: Array) -> x
     )
 
 
-def _information(counts: Counts, clustering: Clustering, x: Array) -> Array:
+def _information(counts: Counts, clustering: Clustering, x: Array, noise: float) -> Array:
     """1/(noise power of the galaxy density) [(h/Mpc)³] on the cube; 0 where nothing was seen."""
     cells, view = counts.cells, counts.view
     bias = clustering.at(cells.distance * view.dimming)
     signal = view.expected / np.maximum(view.volume, 1e-9) * bias**2
-    cube = cells.on_cube(signal / (1 + signal * NONLINEAR_POWER) / clustering.bias**2, x)
+    cube = cells.on_cube(signal / (1 + signal * noise) / clustering.bias**2, x)
     nodes = x[np.argwhere(cube)]
     cube[cube != 0] *= counts.footprint.covers(nodes / np.linalg.norm(nodes, axis=1)[:, None])
     return cube

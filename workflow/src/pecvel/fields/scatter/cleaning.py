@@ -17,11 +17,8 @@ from pecvel.errors import unconverged
 from pecvel.fields.scatter.model import LEFT_OUT, ErrorModel, Given, Scatter, fit_noise, membership
 from pecvel.fields.scatter.zero_points import ZERO_POINT_WIDTH
 from pecvel.fields.wiener.data import DataModel
-from pecvel.fields.wiener.survey import Survey
+from pecvel.fields.wiener.survey import LOCAL, Survey
 
-LOCAL = 10.0
-"""[Mpc/h]. Objects this near would decide σ_v, though they show one region, which need not be
-typical. Ours is unusually cold."""
 _FEWEST_LOCAL = 20
 _MOST_ROUNDS = 20
 _LEAST_WEIGHT = 1e-3
@@ -125,7 +122,10 @@ def _refitted(scatter: Scatter, noise: ErrorModel, given: Given, neighbour: np.n
 
 
 def _neighbours(catalog: xr.Dataset, given: Given) -> np.ndarray:
-    """The objects whose σ_v is fitted apart from the others'."""
+    """The objects whose σ_v is fitted apart from the others'.
+
+    They would decide it, though they show one region, which need not be typical. Ours is cold.
+    """
     near = np.maximum(*(column(catalog, n) for n in ("redshift_distance", "distance"))) < LOCAL
     return near & (given.sigma_v is None and min(near.sum(), (~near).sum()) >= _FEWEST_LOCAL)
 

@@ -92,8 +92,10 @@ def fit_size(posterior: Posterior, templates: csr_array) -> Sized:
     """The posterior mean and error of the size of an error that the `posterior`'s data leave out.
 
     The field and the nuisance terms are integrated out. Only the combinations of `templates` that
-    stand out most from the noise are used, since each costs a solve.
+    stand out most from the noise are used, since each costs a solve. They may be given for the
+    first rows alone.
     """
+    templates = posterior.data.padded(templates)
     scaled = posterior.data.noise.whiten_sparse(templates)
     strength, mixing = np.linalg.eigh((scaled.T @ scaled).toarray())
     count = np.clip(np.sum(strength * USUAL_SIZE**2 > 0.02), 1, _MOST_MODES)

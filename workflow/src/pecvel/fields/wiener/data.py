@@ -14,6 +14,10 @@ from pecvel.fields.wiener.noise import Noise, Nuisance
 from pecvel.fields.wiener.operators import Mixed, Operator, Stacked
 
 
+def _zeros(rows: int, beside: Array) -> csr_array:
+    return csr_array((rows, beside.shape[1]))
+
+
 @dataclass(frozen=True)
 class Data:
     """values = operator(field) + nuisance terms + `noise`.
@@ -27,6 +31,26 @@ class Data:
     noise: Noise
     nuisances: dict[str, Nuisance] = field(default_factory=dict)
     flows: dict[str, Field] = field(default_factory=dict)
+
+    def followed_by(self, other: "Data") -> "Data":
+        """These rows and then the `other`'s, which are independent and have other nuisances."""
+        count, more = len(self.values), len(other.values)
+        nuisances = {
+            name: Nuisance(
+                vstack([_zeros(before, terms), csr_array(terms), _zeros(after, terms)]), width
+            )
+            for data, before, after in ((self, 0, more), (other, count, 0))
+            for name, (terms, width) in data.nuisances.items()
+        }
+        operator, values = Stacked(self.operator, other.operator), np.r_[self.values, other.values]
+        noise = Noise.stacked(self.noise, other.noise)
+        return Data(operator, values, noise, nuisances, self.flows | other.flows)
+
+    def padded(self, columns: Array) -> csr_array:
+        """`columns` (row, term) that are given for the first rows, with zeros for the rest."""
+        return vstack(
+            [csr_array(columns), _zeros(len(self.values) - columns.shape[0], columns)], "csr"
+        )
 
     @property
     def variance(self) -> Array:

@@ -13,13 +13,14 @@ selection is unknown, or already corrected for Malmquist bias."""
 class Estimator(NamedTuple):
     """Where an estimator reads the field, the kinds of distance that it `suits`, and its inputs.
 
-    One that is not `offered` serves the scoreboard alone.
+    One that is not `offered` is chosen by the code, or serves the scoreboard alone.
     """
 
     reads: Literal["s", "d", "s or d", "P(r|d)", "r"]
     suits: tuple[Kind, ...] = ("unbiased",)
     takes_density: bool = False
     takes_bias: bool = False
+    needs_gravity: bool = False
     offered: bool = True
 
     @property
@@ -42,6 +43,7 @@ ESTIMATORS = {
     "modified": Estimator("P(r|d)", ("unbiased", "forward"), takes_density=True),
     "coupled": Estimator("P(r|d)", takes_bias=True),
     "first-order-coupled": Estimator("P(r|d)", takes_bias=True, offered=False),
+    "given-gravity": Estimator("s or d", needs_gravity=True, offered=False),
     "true": Estimator("r", offered=False),
 }
 

@@ -15,14 +15,18 @@ from pecvel.core.checks import Array
 from pecvel.core.units import HUBBLE
 from pecvel.errors import InputError
 from pecvel.fields.placements import PLACEMENTS, crossover_distance, place
+from pecvel.fields.radial import smooth_counts
+from pecvel.fields.redshift_posterior import MARGIN, RedshiftPosterior, relative_density
 from pecvel.fields.wiener.data import Data, DataModel, joined
 from pecvel.fields.wiener.estimators import ESTIMATORS
 from pecvel.fields.wiener.monopole import with_redshift_monopole
 from pecvel.fields.wiener.noise import Noise
 from pecvel.fields.wiener.operators import Sightlines
 from pecvel.fields.wiener.sightlines import Weights
-from pecvel.fields.wiener.survey import Survey, survey_depth
+from pecvel.fields.wiener.survey import LOCAL, Survey, survey_depth
 
+_GROUP_MOTION = 150.0
+"""[km/s] of mock groups and lone galaxies about a redshift survey's flow."""
 _NEAREST_LOGARITHM = 3.0
 """The redshift coordinate [Mpc/h] below which ln s means nothing, as s is mostly velocity."""
 
@@ -44,7 +48,10 @@ def _placed(name: str, survey: Survey, rng: Generator) -> tuple[Array, Array]:
 
 def _with_measured_distance(placement: str, survey: Survey, rng: Generator) -> DataModel:
     """The ordinary filter on s − d, at a placement that is s or d for each galaxy."""
-    values, at = _placed(placement, survey, rng)
+    return _measured_at(survey, *_placed(placement, survey, rng))
+
+
+def _measured_at(survey: Survey, values: Array, at: Array) -> DataModel:
     s, sigma = column(survey.catalog, "redshift_distance"), column(survey.catalog, "sigma_ln")
     d = column(survey.catalog, "corrected_distance")
     # At fixed s, the logarithm has Gaussian errors whose size does not depend on the draw.
@@ -70,6 +77,29 @@ redshift = partial(_with_measured_distance, "redshift")
 distance = partial(_with_measured_distance, "distance")
 mean_distance = partial(_with_inferred_distance, "mean-distance", 1)
 sampled_distance = partial(_with_inferred_distance, "sampled-distance", 2)
+
+
+def given_gravity(survey: Survey, rng: Generator) -> DataModel:
+    """Each galaxy at the mean of P(r|s), under the flow and density of a redshift survey.
+
+    What that distribution adds to the datum, beyond the flow at its mean, is taken out. A galaxy's
+    own distance has no say in its place, or its error would move it; only our nearest neighbours,
+    whose redshifts are mostly velocity, are put at d.
+    """
+    if survey.gravity is None:
+        raise InputError("this estimator needs a redshift survey")
+    (flow, bias), s = survey.gravity, column(survey.catalog, "redshift_distance")
+    values, d = _placed("distance", survey, rng)
+    model = _measured_at(survey, values, np.where(far := s > LOCAL, s, d))
+    nodes, response = RedshiftPosterior(survey.direction[far], s[far]), survey.response[far]
+    counts = relative_density(bias * nodes.read(flow.density)) * smooth_counts(s)(nodes.r)
+    shift = response[:, None] * nodes.read(flow.radial_velocity)
+    weights = nodes.weights(counts, shift, response * _GROUP_MOTION)
+    at, values = model.at.copy(), model.data.values.copy()
+    at[far] = np.sum(weights * nodes.r, axis=1)
+    there = response * flow.radial_velocity(nodes.direction * at[far, None])
+    values[far] -= np.sum(weights * nodes.s * np.log(nodes.s / nodes.r), axis=1) - there
+    return _ordinary(survey, at, values, model.distance_variance, model.leverage)
 
 
 def true(survey: Survey, rng: Generator) -> DataModel:
@@ -145,7 +175,7 @@ def estimator_depth(catalog: xr.Dataset, estimator: str, sigma_v: float) -> floa
     s, d = column(catalog, "redshift_distance"), column(catalog, "corrected_distance")
     if ESTIMATORS[estimator].reads != "d":
         d = d[s < crossover_distance(sigma_v, column(catalog, "sigma_ln"))]
-    return max(1.01 * s.max(), 2 * d.max(initial=0))
+    return max(1.01 * s.max() + MARGIN * ESTIMATORS[estimator].needs_gravity, 2 * d.max(initial=0))
 
 
 def data_model(name: str, survey: Survey, rng: Generator) -> DataModel:

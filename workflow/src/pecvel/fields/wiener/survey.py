@@ -14,6 +14,7 @@ from pecvel.cosmology.distances import velocity_response
 from pecvel.errors import InputError
 from pecvel.fields.placements import Assumptions
 from pecvel.fields.radial import fit_selection
+from pecvel.fields.wiener.field import Field
 from pecvel.fields.wiener.noise import Nuisance
 from pecvel.fields.wiener.parts import parts_of_equal_depth
 from pecvel.fields.wiener.prior import Prior
@@ -21,6 +22,8 @@ from pecvel.fields.wiener.sightlines import REACH, DensityField, Weights, mean_r
 from pecvel.indicators.conditional import true_given_observed
 from pecvel.indicators.prior import DistancePrior, RedshiftCut
 
+LOCAL = 10.0
+"""[Mpc/h] within which objects are our neighbours, and their redshifts largely velocity."""
 _NODES_APART = 1.4
 """Along a line of sight, in cells: about half the shortest wave of the prior."""
 _SAMPLED_DIRECTIONS = 500
@@ -40,6 +43,7 @@ class Survey:
     `sigma_v` [km/s] is the random motion that linear theory lacks, and `bias` the galaxies'
     linear bias. An inverse relation's `selection` S(r) is inferred from the catalogue unless it
     is given. `density` is n(r) for the modified filter, which is otherwise taken as uniform.
+    `gravity` is the flow that a redshift survey predicts, with the bias of its galaxies.
     """
 
     catalog: xr.Dataset
@@ -48,6 +52,7 @@ class Survey:
     bias: float = 1.0
     selection: Profile | None = None
     density: DensityField | None = None
+    gravity: tuple[Field, float] | None = None
 
     @cached_property
     def direction(self) -> Array:

@@ -44,7 +44,11 @@ def _bias(factor: float) -> Callable[[Survey, DensityField], Survey]:
     return lambda survey, _: replace(survey, bias=factor * survey.bias)
 
 
-FILTERS = {name: Contender(name, privileged=e.needs_truth) for name, e in ESTIMATORS.items()} | {
+FILTERS = {
+    name: Contender(name, privileged=e.needs_truth)
+    for name, e in ESTIMATORS.items()
+    if not e.needs_gravity
+} | {
     "first-order-coupled": Contender("first-order-coupled", _true_selection(), privileged=True),
     "modified-true-density": Contender("modified", _true_density, privileged=True),
 }
