@@ -6,7 +6,6 @@ import xarray as xr
 
 import blobs
 from pecvel.catalogs.export import write_csv
-from pecvel.errors import InputError
 from pecvel.growth import grid_gravity, growth
 from sky import H0, moving
 from support import assert_described, choices, pecvel, toy_cosmology
@@ -35,9 +34,7 @@ def assert_true(found):
 
 
 @pytest.mark.parametrize("method", choices("method"))
-def test_a_method_keeps_the_contract(fit, method, request):
-    if method == "mean-distance":
-        request.applymarker(pytest.mark.xfail(reason="it counts the cut's flow twice", strict=True))
+def test_a_method_keeps_the_contract(fit, method):
     table = blobs.survey(BETA)
     found = fit(table, method)
     assert found.fit_method == method
@@ -55,9 +52,6 @@ def test_a_method_keeps_the_contract(fit, method, request):
     assert abs(same.H0 * 10**0.1 - found.H0) < 0.02 * found.H0_error
 
 
-@pytest.mark.xfail(
-    reason="the density's gradient is read beyond the edge", raises=InputError, strict=True
-)
 def test_a_distance_at_the_very_edge_of_the_grid_is_no_obstacle(fit):
     # Poor distances, which put some galaxies just inside the edge and some beyond it.
     rng = np.random.default_rng(2)

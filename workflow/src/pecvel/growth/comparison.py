@@ -28,6 +28,7 @@ from pecvel.fields.scatter.zero_points import (
     sky_templates,
 )
 from pecvel.fields.wiener.data import Data
+from pecvel.fields.wiener.estimators import ESTIMATORS
 from pecvel.fields.wiener.models import data_model
 from pecvel.fields.wiener.noise import Noise, Nuisance, Whitening
 from pecvel.fields.wiener.survey import Survey
@@ -66,11 +67,19 @@ class Comparison:
         at = np.maximum(model.at, 0)
         # A measured distance can put a galaxy off the grid. Nothing is read there, and its noise
         # is made so large that it has no weight.
-        self.inside = gravity.covers(survey.direction * at[:, None])
+        self.inside = gravity.covers(survey.direction * (at + methods.STEP)[:, None])
         self.at = np.where(self.inside, at, column(survey.catalog, "redshift_distance"))
         variance = np.where(self.inside, model.distance_variance + survey.motion_variance, 1e12)
+        values = model.data.values
+        if ESTIMATORS[placement].needs_selection:
+            # The datum lacks the mean velocity that a redshift cut selects. The flow's share of
+            # that is predicted here, and must not be taken out twice.
+            share = 1 / (1 + survey.sigma_v**2 / survey.prior.velocity_variance())
+            values = values + share * survey.weights().cut_offset
         drifts = {"drift": Nuisance(drift.templates(model, survey.catalog), drift.size)}
-        self.data = replace(model.data, noise=Noise(variance / survey.weight), nuisances=drifts)
+        self.data = replace(
+            model.data, values=values, noise=Noise(variance / survey.weight), nuisances=drifts
+        )
         own = membership(survey.catalog["survey_index"].values, drift.surveys).toarray()
         # Their places among the free terms, after the external flow's.
         self.zero_points = slice(3, 3 + drift.surveys)

@@ -14,7 +14,7 @@ from pecvel.core.units import HUBBLE
 from pecvel.fields.gravity.grid import Gravity
 from pecvel.fields.redshift_posterior import RedshiftPosterior
 
-_STEP = 2.0
+STEP = 2.0
 """Of derivatives along the line of sight [Mpc/h]."""
 
 
@@ -48,7 +48,7 @@ def in_redshift_space(gravity: Gravity, galaxies: PlacedGalaxies) -> Prediction:
 
     The part from the density is `spill`, whose amplitude is fitted.
     """
-    s, plain = galaxies.at + _STEP, at_coordinate(gravity, galaxies)
+    s, plain = galaxies.at + STEP, at_coordinate(gravity, galaxies)
     # The datum is s ln(s/d), whose mean adds σ_v²/2s.
     slope = np.log(galaxies.counts(1.01 * s) / galaxies.counts(s / 1.01)) / (0.02 * s) - 0.5 / s
     return lambda amplitude: plain(amplitude) - (galaxies.sigma_v / HUBBLE) ** 2 * slope
@@ -61,7 +61,7 @@ def spill(gravity: Gravity, direction: Array, at: Array) -> Array:
     leading error from smoothing, from the grid's own random motions and from nonlinear flows, and
     one free amplitude takes up all of them.
     """
-    near, far = np.maximum(at - _STEP, 0), at + _STEP
+    near, far = np.maximum(at - STEP, 0), at + STEP
     ahead, behind = (gravity.density(direction * r[:, None]) for r in (far, near))
     return (ahead - behind) / (far - near)
 
