@@ -6,6 +6,8 @@ ranks: null
 checkpoint_minutes: 15.0
 # Simulations that Figure 5 averages, with seeds counting up from `seed`.
 ensemble: 1
+# M − 5 log h of the faintest galaxy in galaxies.nc. Surveys go as faint as they can see.
+galaxy_limit: -21.0
 # Real catalogues by name, for the target `catalogs`; config/cf4.yaml is an example.
 catalogs: {}
 # The folder on a server that holds Cosmicflows-4; null is that of CDS.
@@ -223,24 +225,26 @@ own_simulation:
 
 # How galaxies occupy halos; docs/galaxies.md says which defaults are fitted to 2MRS.
 galaxies:
-  # φ* of the Schechter function, before scatter [(h/Mpc)³].
-  phi_star: 0.0125
+  # φ* of the Schechter function [(h/Mpc)³].
+  phi_star: 0.01393
   # Its M* − 5 log h in the K band.
-  m_star: -23.25
+  m_star: -23.123
   # Its faint-end slope.
-  alpha: -0.95
-  # Scatter of the magnitude at a fixed halo mass [mag].
-  scatter: 0.35
+  alpha: -0.727
+  # Beyond 5 L*, magnitudes are stretched by 1 plus this, for the giants in clusters.
+  bright_tail: 0.813
   # Faint satellites for each unit of a 10¹⁴ M☉/h halo's mass, over the cosmic mean.
-  satellites: 0.8
+  satellites: 1.209
   # Their number grows as this power of the halo's mass.
-  satellite_slope: 0.95
+  satellite_slope: 0.996
   # Their velocity dispersion, over the halo's virial one.
-  velocity_bias: 1.0
+  velocity_bias: 0.861
   # Outside halos, a particle's share of the galaxies goes as this power of the density.
-  field_exponent: 0.0
+  field_exponent: 0.183
   # Radius that holds the satellites, over that of 200 times the mean density.
-  extent: 1.0
+  extent: 1.428
+  # Scatter in the logarithm of a central's rank by luminosity, at a fixed halo mass.
+  scatter: 0.7
   # Concentration of their NFW profile.
   concentration: 5.0
   # The central galaxy's velocity dispersion, over the halo's virial one.
@@ -253,6 +257,17 @@ galaxies:
   early_mass: 10000000000000.0
   # M − 5 log h of the faintest galaxy that exists.
   faint_limit: -16.0
+
+# A real redshift survey, for the targets `galaxy_check` and `galaxy_fit`.
+galaxy_check:
+  # K magnitude to which the survey is complete.
+  mag_limit: 11.75
+  # Galactic latitude beyond which it is complete [degrees].
+  latitude_min: 10.0
+  # Mock observers in each box.
+  observers: 8
+  # Its path, and any preset and columns. It must be of the whole sky, in the K band.
+  survey: null
 
 # The true fields, against which mock surveys are scored.
 truth:

@@ -19,7 +19,15 @@ from random_halos import OMEGA_M, halo_box, masses
 from support import periodic
 
 MODEL = GalaxySettings(
-    phi_star=0.012, m_star=-23.3, alpha=-1.1, scatter=0.4, satellites=0.8, satellite_slope=0.9
+    phi_star=0.012,
+    m_star=-23.3,
+    alpha=-1.1,
+    bright_tail=0,
+    scatter=0.8,
+    satellites=0.8,
+    satellite_slope=0.9,
+    field_exponent=0,
+    extent=1,
 )
 UNIVERSE = FlatLambdaCDM(100, OMEGA_M)
 DENSITY = OMEGA_M * UNIVERSE.critical_density0.to_value(units.Msun / units.Mpc**3)
@@ -30,15 +38,14 @@ def changed(**changes):
     return MODEL.model_copy(update=changes)
 
 
-def brighter(limit, scatter=MODEL.scatter):
-    """The density of galaxies brighter than `limit`, for a Schechter function with scatter."""
+def brighter(limit):
+    """The density of galaxies brighter than `limit`, for a Schechter function."""
 
     def integrand(magnitude):
         x = 10 ** (-0.4 * (magnitude - MODEL.m_star))
-        phi = 0.4 * np.log(10) * MODEL.phi_star * x ** (MODEL.alpha + 1) * np.exp(-x)
-        return phi * (stats.norm.cdf(limit, magnitude, scatter) if scatter else 1)
+        return 0.4 * np.log(10) * MODEL.phi_star * x ** (MODEL.alpha + 1) * np.exp(-x)
 
-    return quad(integrand, -28, limit + 5 * scatter)[0]
+    return quad(integrand, -28, limit)[0]
 
 
 @pytest.mark.parametrize(
@@ -56,16 +63,30 @@ def test_luminosity_function_holds_at_any_resolution(least, field, exponent):
     assert len(np.unique(galaxies["position"], axis=0)) == found.sum()
 
 
+def test_the_bright_tail_stretches_the_giants_alone():
+    halos = halo_box(masses(300, 2e13), 300, field=1000)
+    plain, tailed = (
+        Population(halos, changed(scatter=0, bright_tail=tail), 1).brighter_than(-23)
+        for tail in (0, 0.5)
+    )
+    magnitude = plain["absolute_mag"].values
+    shift = tailed["absolute_mag"].values[np.isin(tailed["id"], plain["id"])] - magnitude
+    giant = magnitude < -25.55
+    assert giant.sum() > 3
+    np.testing.assert_allclose(shift[giant], 0.5 * (magnitude[giant] + 25.05), atol=0.01)
+    assert abs(shift[magnitude > -24]).max() < 0.001
+
+
 def test_heavier_halos_have_brighter_centrals_with_the_stated_scatter():
     halos = halo_box(masses(120, 2e12), 120, field=1000)
     exact, scattered = (
-        Population(halos, changed(scatter=scatter), 1).brighter_than(-21) for scatter in (0, 0.4)
+        Population(halos, changed(scatter=scatter), 1).brighter_than(-19) for scatter in (0, 0.8)
     )
     exact, scattered = (g.isel(galaxy=(g.halo >= 0) & ~g.satellite) for g in (exact, scattered))
     assert exact.sizes["galaxy"] == halos.sizes["halo"]
     assert stats.spearmanr(exact["halo_mass"], exact["absolute_mag"]).statistic < -0.99999
-    shift = scattered["absolute_mag"] - exact["absolute_mag"]
-    assert float(shift.std()) == pytest.approx(0.4, rel=0.04)
+    before, after = (np.log([*map(brighter, g["absolute_mag"].values)]) for g in (exact, scattered))
+    assert np.std(after - before) == pytest.approx(0.8, rel=0.04)
 
 
 @pytest.fixture(scope="module")
@@ -95,8 +116,8 @@ def radius_200(mass):
 def test_satellite_counts_are_poisson_about_the_stated_mean(clusters, mass):
     centrals = members(clusters, mass, satellite=False)
     volume = 0.8 * mass / DENSITY * (mass / 1e14) ** -0.1 * np.exp(-1e12 / mass)
-    above = [brighter(magnitude, 0) for magnitude in centrals["absolute_mag"].values]
-    mean = volume * (brighter(-22, 0) - np.array(above))
+    above = [brighter(magnitude) for magnitude in centrals["absolute_mag"].values]
+    mean = volume * (brighter(-22) - np.array(above))
     found = (members(clusters, mass)["halo"].values == centrals["halo"].values[:, None]).sum(1)
     assert abs(found.sum() - mean.sum()) < 3 * np.sqrt(mean.sum())
     assert np.mean((found - mean) ** 2 / mean) == pytest.approx(1, abs=0.25)

@@ -141,14 +141,21 @@ def test_a_galaxy_keeps_its_error_whoever_looks_and_to_whatever_limit(sky, halos
     np.testing.assert_allclose(modulus_error(ours), modulus_error(theirs), atol=1e-4)
 
 
+@pytest.fixture(scope="module")
+def smooth_sky():
+    """One without rich clusters, each of which moves a shell's counts by several per cent."""
+    halos = halo_box(masses(BOX, 2e12).clip(max=2e13), BOX, field=200_000)
+    return observe(halos, PRESETS | {"many": like("galaxy-sn", share=0.2)})
+
+
 @pytest.mark.parametrize("name", ["galaxy-2mrs", "galaxy-tf", "many"])
-def test_the_true_selection_has_the_shape_of_the_counts(sky, name):
-    mock, edges = sky[name], np.array([25, 50, 65, 80]) + 0.25  # Midway between its radii.
+def test_the_true_selection_has_the_shape_of_the_counts(smooth_sky, name):
+    mock, edges = smooth_sky[name], np.array([25, 50, 65, 80]) + 0.25  # Midway between its radii.
     counts = np.histogram(mock.true_distance, edges)[0]
     expected = np.histogram(mock.radius, edges, weights=mock.radius**2 * mock.true_selection)[0]
     expected *= counts.sum() / expected.sum()
-    # Beside Poisson's noise there is that of the few heaviest halos, about 3% in a shell.
-    assert np.all(abs(counts - expected) < 3 * np.sqrt(expected + (0.03 * expected) ** 2))
+    # Beside Poisson's noise there is that of the groups, about 1.5% in a shell.
+    assert np.all(abs(counts - expected) < 3 * np.sqrt(expected + (0.015 * expected) ** 2))
 
 
 @pytest.mark.parametrize(

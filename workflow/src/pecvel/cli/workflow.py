@@ -33,6 +33,9 @@ def run(arguments: tuple[str, ...]) -> None:
       halos            the simulation's halos, and their mass function
       surveys          one mock survey of the sky, through every estimator
       scoreboard       every estimator's scores over all mock surveys
+      galaxies         a table of the galaxies in one box
+      galaxy_fit       their parameters, fitted to a real redshift survey
+      galaxy_check     a figure of their mock surveys beside that one
       galaxy_ensemble  surveys of galaxies in halos, by many observers in several boxes
       catalogs         maps of the real catalogues in the settings
       calibrations     the calibrations in the settings

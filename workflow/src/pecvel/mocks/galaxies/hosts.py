@@ -22,8 +22,6 @@ from pecvel.mocks.galaxies.virial import mean_density, nfw_radius, virial_disper
 
 Ids = NDArray[np.int64]
 
-CLIP = 3.0
-"""Normal deviates end here, which bounds how bright or how far from its host a galaxy can be."""
 MOST_PER_HOST = 500_000
 _PIVOT_MASS, _BARREN_MASS = 1e14, 1e12
 """[M☉/h]. Satellites fade out in halos below the second."""
@@ -32,6 +30,8 @@ _SMOOTHING = 3.0
 """Of the density that weights the field [Mpc/h]."""
 _BLUR = 0.25
 """The rms offset along each axis of a field galaxy off its host, in mean spacings of the hosts."""
+_CLIP = 3.0
+"""Such offsets end at so many times that."""
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ class FieldHosts(Hosts):
     def displace(self, rows: Index, slot: Index, ids: Ids) -> tuple[Array, Array]:
         """See `Hosts.displace`."""
         offset, moved = np.zeros((len(rows), 3)), (slot > MOST_PER_HOST) | (not self.vacant)
-        step = self.draws.vector("offset", ids[moved]).clip(-CLIP, CLIP) / (CLIP * np.sqrt(3))
+        step = self.draws.vector("offset", ids[moved]).clip(-_CLIP, _CLIP) / (_CLIP * np.sqrt(3))
         offset[moved] = step * self.reach[rows[moved], None]
         return offset, np.zeros_like(offset)
 
@@ -225,7 +225,7 @@ def field_hosts(halos: xr.Dataset, density: Real, resolved: HaloHosts) -> FieldH
     blur = _BLUR * box / np.cbrt(len(ids))
     mass, start, reach = (
         np.broadcast_to(value, len(ids))
-        for value in (0.0, resolved.start[-1] + 0.5 / free, CLIP * np.sqrt(3) * blur)
+        for value in (0.0, resolved.start[-1] + 0.5 / free, _CLIP * np.sqrt(3) * blur)
     )
     volume = weight * (free / weight.sum())
     return FieldHosts(ids, position, velocity, mass, start, volume, reach, resolved.draws, vacant)

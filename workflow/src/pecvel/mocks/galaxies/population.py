@@ -7,11 +7,11 @@ import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
 from pecvel.core.checks import Array, Index, finite
+from pecvel.core.stamping import stamped
 from pecvel.core.storage import described, labels
 from pecvel.errors import InputError
 from pecvel.mesh.grid import Real
 from pecvel.mocks.galaxies.hosts import (
-    CLIP,
     Draws,
     Hosts,
     field_density,
@@ -19,11 +19,11 @@ from pecvel.mocks.galaxies.hosts import (
     galaxy_ids,
     halo_hosts,
 )
-from pecvel.mocks.galaxies.magnitudes import Abundances, dimming
+from pecvel.mocks.galaxies.magnitudes import Abundances, RankScatter, dimming
 from pecvel.mocks.galaxies.settings import GalaxySettings
 
-MOST_GALAXIES = 50_000_000
-"""In one table, which then takes about 15 GB to make."""
+MOST_GALAXIES = 30_000_000
+"""In one table, which then takes about 8 GB to make."""
 _DOPPLER = 0.1
 """More than a peculiar velocity changes an apparent magnitude [mag]."""
 _STEPS = 2048
@@ -54,23 +54,20 @@ class Population:
     ) -> None:
         self.box, self.omega_m = float(halos.attrs["box"]), float(halos.attrs["omega_m"])
         self._settings, self._draws = settings, Draws(seed)
-        self._margin = CLIP * settings.scatter
-        self._abundances = Abundances(
-            settings.phi_star, settings.m_star, settings.alpha, settings.faint_limit + self._margin
-        )
+        self._abundances, self._scatter = Abundances(settings), RankScatter(settings.scatter)
         resolved = halo_hosts(halos, settings, self._draws)
         density = field_density(halos) if density is None else density
         self._hosts = resolved, field_hosts(halos, density, resolved)
 
     def brighter_than(self, absolute_mag: float) -> xr.Dataset:
         """All galaxies of the box whose M − 5 log h is below `absolute_mag`, in order of id."""
-        limit = self._abundances.of(finite("absolute_mag", absolute_mag) + self._margin)
+        limit = self._abundances.of(finite("absolute_mag", absolute_mag))
         _check_size(float(limit) * self.box**3)
-        parts = []
-        for hosts in self._hosts:
-            for rows in _blocks(hosts):
-                table = self._galaxies(hosts, rows, np.full(len(rows), limit), absolute_mag)
-                parts.append(table)
+        parts = [
+            self._galaxies(hosts, rows, np.full(len(rows), limit))
+            for hosts in self._hosts
+            for rows in _blocks(hosts)
+        ]
         return self._dataset(parts)
 
     def seen_from(self, position: ArrayLike, mag_limit: float, depth: float) -> xr.Dataset:
@@ -87,12 +84,12 @@ class Population:
         step = depth / _STEPS
         radii = step * np.arange(_STEPS).clip(1e-6)
         faintest = finite("mag_limit", mag_limit) + _DOPPLER - dimming(radii, self.omega_m)
-        limits = self._abundances.of(faintest + self._margin)
+        limits = self._abundances.of(faintest)
         _check_size(4 * np.pi * step * np.sum(radii**2 * limits))
         parts = []
         for hosts in self._hosts:
             rows, shell = self._near(hosts, observer, step)
-            table = self._galaxies(hosts, rows, limits[shell], faintest[shell])
+            table = self._galaxies(hosts, rows, limits[shell])
             table["offset"] = self._nearest_image(table["position"] - observer)
             r = np.linalg.norm(table["offset"], axis=1)
             bright = table["absolute_mag"] < np.interp(r, radii, faintest)
@@ -115,15 +112,13 @@ class Population:
             shells.append(shell[inside].clip(0).astype(np.intp))
         return np.concatenate(rows), np.concatenate(shells)
 
-    def _galaxies(self, hosts: Hosts, rows: Index, limit: Array, faintest: ArrayLike) -> _Table:
-        """The galaxies of rising `rows` below each one's abundance `limit` and magnitude."""
+    def _galaxies(self, hosts: Hosts, rows: Index, limit: Array) -> _Table:
+        """The galaxies of rising `rows` below each one's abundance `limit`."""
         s = self._settings
-        row, slot, abundance = hosts.members(rows, limit)
+        row, slot, abundance = hosts.members(rows, limit / self._scatter.least)
         ids = galaxy_ids(hosts.id[row], slot)
-        magnitude = self._abundances.magnitude(abundance)
-        magnitude += s.scatter * self._draws.normal("magnitude", ids).clip(-CLIP, CLIP)
-        wanted = np.broadcast_to(faintest, len(rows))[np.searchsorted(rows, row)]
-        keep = magnitude < np.minimum(wanted, s.faint_limit)
+        abundance *= self._scatter.factor(*(self._draws.uniform(f"scatter {n}", ids) for n in "12"))
+        keep = abundance < limit[np.searchsorted(rows, row)]
         row, slot, ids = row[keep], slot[keep], ids[keep]
         offset, motion = hosts.displace(row, slot, ids)
         mass = hosts.mass[row]
@@ -134,7 +129,7 @@ class Population:
             "id": ids,
             "position": (hosts.position[row] + offset) % self.box,
             "velocity": hosts.velocity[row] + motion,
-            "absolute_mag": magnitude[keep],
+            "absolute_mag": self._abundances.magnitude(abundance[keep]),
             "early": self._draws.uniform("type", ids) < early,
             "satellite": satellite,
             "halo": np.where(mass > 0, hosts.id[row].astype(np.int64), -1),
@@ -153,13 +148,21 @@ class Population:
         return xr.Dataset(variables, coords, {"box": self.box, "omega_m": self.omega_m})
 
 
+@stamped("galaxies")
+def populate(
+    settings: GalaxySettings, halos: xr.Dataset, *, seed: int, absolute_mag: float
+) -> xr.Dataset:
+    """All galaxies of the `halos` whose M − 5 log h is below `absolute_mag`."""
+    return Population(halos, settings, seed).brighter_than(absolute_mag)
+
+
 def _blocks(hosts: Hosts) -> list[Index]:
     return np.array_split(np.arange(len(hosts.id)), -(-len(hosts.id) // (16 * _BLOCK)))
 
 
-def _check_size(candidates: float) -> None:
-    if candidates > MOST_GALAXIES:
+def _check_size(number: float) -> None:
+    if number > MOST_GALAXIES:
         raise InputError(
-            f"that takes {candidates:.2g} galaxies, and at most {MOST_GALAXIES:.0g} are made at "
+            f"that is {number:.2g} galaxies, and at most {MOST_GALAXIES:.0g} are made at "
             "once; choose a brighter limit"
         )

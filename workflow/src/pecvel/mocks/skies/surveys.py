@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 import xarray as xr
-from scipy.ndimage import gaussian_filter1d
 
 from pecvel.catalogs.groups import with_groups
 from pecvel.catalogs.merging import group_redshift
@@ -100,9 +99,8 @@ class Sky:
         The mean `chance` at each `absolute` magnitude is that of the galaxies which are given.
         """
         s = self._settings.galaxies
-        edges = np.arange(s.faint_limit, s.m_star - 5, -_STEP)[::-1]
-        brighter = Abundances(s.phi_star, s.m_star, s.alpha, s.faint_limit).of(edges)
-        number = gaussian_filter1d(np.diff(brighter), max(s.scatter / _STEP, 0.1))
+        edges = np.arange(s.faint_limit, s.m_star - 8, -_STEP)[::-1]
+        number = np.diff(Abundances(s).of(edges))
         steps, which = np.unique(np.rint(absolute / _STEP), return_inverse=True)
         mean = np.bincount(which, chance) / np.bincount(which)
         taken = np.cumsum(number * np.interp(edges[1:] - _STEP / 2, steps * _STEP, mean))
