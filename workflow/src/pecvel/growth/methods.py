@@ -13,6 +13,7 @@ from pecvel.core.checks import Array
 from pecvel.core.units import HUBBLE
 from pecvel.fields.gravity.grid import Gravity
 from pecvel.fields.redshift_posterior import RedshiftPosterior
+from pecvel.indicators.malmquist import logarithmic_slope
 
 STEP = 2.0
 """Of derivatives along the line of sight [Mpc/h]."""
@@ -50,7 +51,7 @@ def in_redshift_space(gravity: Gravity, galaxies: PlacedGalaxies) -> Prediction:
     """
     s, plain = galaxies.at + STEP, at_coordinate(gravity, galaxies)
     # The datum is s ln(s/d), whose mean adds σ_v²/2s.
-    slope = np.log(galaxies.counts(1.01 * s) / galaxies.counts(s / 1.01)) / (0.02 * s) - 0.5 / s
+    slope = (logarithmic_slope(galaxies.counts, s) - 0.5) / s
     return lambda amplitude: plain(amplitude) - (galaxies.sigma_v / HUBBLE) ** 2 * slope
 
 
