@@ -10,7 +10,7 @@ from scipy.integrate import cumulative_simpson, simpson
 
 from pecvel.core.optimum import jacobian, most_probable
 from pecvel.errors import InputError
-from pecvel.fields.scatter.model import ErrorModel, Given, Scatter, fit_noise
+from pecvel.fields.scatter.model import ErrorModel, GivenErrors, Scatter, fit_noise
 
 
 def drawn(count, seed, scales=(1, 1), share=0.0, shift=0.0, width=0.7):
@@ -52,7 +52,7 @@ def test_the_density_is_normalised_and_the_scores_are_its_slopes(steps):
 )
 def test_flaws_are_measured_and_bias_nothing(flaws):
     scatter, bad = drawn(20_000, 2, **flaws)
-    noise, (zero,) = fit_noise(scatter, ErrorModel.usual(2), Given(), np.ones((20_000, 1)))
+    noise, (zero,) = fit_noise(scatter, ErrorModel.usual(2), GivenErrors(), np.ones((20_000, 1)))
     scale, error = noise.error_scale
     assert np.all(abs(scale - flaws.get("scales", (1, 1))) < 3 * error)
     assert abs(noise.sigma_v.value - 150) < 3 * noise.sigma_v.error < 20
@@ -66,26 +66,28 @@ def test_mild_outliers_of_both_signs_do_not_take_over(seed):
     scatter, rng = drawn(10_000, seed)[0], np.random.default_rng(seed + 10)
     bad = (rng.random(10_000) < 0.05) * rng.choice([-1, 1], 10_000) * rng.uniform(0.3, 0.7, 10_000)
     spoilt = scatter._replace(residual=scatter.residual + bad)
-    noise, (zero,) = fit_noise(spoilt, ErrorModel.usual(2), Given(), np.ones((10_000, 1)))
+    noise, (zero,) = fit_noise(spoilt, ErrorModel.usual(2), GivenErrors(), np.ones((10_000, 1)))
     assert noise.outlier_share.value == pytest.approx(0.05, abs=0.025)
     assert abs(zero) < 3 * 0.17 / np.sqrt(10_000)
 
 
 def test_the_errors_are_the_scatter_between_samples():
-    fits = [fit_noise(drawn(1000, seed)[0], ErrorModel.usual(2), Given())[0] for seed in range(60)]
+    fits = [
+        fit_noise(drawn(1000, seed)[0], ErrorModel.usual(2), GivenErrors())[0] for seed in range(60)
+    ]
     pulls = np.array([(fit.sigma_v.value - 150) / fit.sigma_v.error for fit in fits])
     assert (pulls.mean(), pulls.std()) == pytest.approx((0, 1), abs=0.35)
 
 
 def test_what_is_given_is_kept_and_what_is_unmeasured_is_known():
     scatter = drawn(500, 3, share=0.05)[0]
-    noise = fit_noise(scatter, ErrorModel.usual(2), Given(300, 1.5, 0))[0]
+    noise = fit_noise(scatter, ErrorModel.usual(2), GivenErrors(300, 1.5, 0))[0]
     assert [noise.sigma_v.value, *noise.error_scale[0]] == pytest.approx([300, 1.5, 1.5])
     assert np.isnan(noise.sigma_v.error)
     assert noise.inlier_probability(scatter).min() == 1
-    assert fit_noise(scatter, ErrorModel.usual(2), Given())[0].measures_sigma_v
+    assert fit_noise(scatter, ErrorModel.usual(2), GivenErrors())[0].measures_sigma_v
     far = scatter._replace(per_speed=np.full(500, 1 / 30_000))
-    assert not fit_noise(far, ErrorModel.usual(2), Given())[0].measures_sigma_v
+    assert not fit_noise(far, ErrorModel.usual(2), GivenErrors())[0].measures_sigma_v
 
 
 def test_a_likelihood_with_no_peak_is_refused():

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from pecvel.config.growth import Table
+from pecvel.config.growth import NamedTable
 from pecvel.core.settings import Model
 from pecvel.mocks.galaxies.settings import CheckSettings, GalaxySettings
 
@@ -10,7 +10,7 @@ from pecvel.mocks.galaxies.settings import CheckSettings, GalaxySettings
 class GalaxyCheck(CheckSettings):
     """A real redshift survey, for the targets `galaxy_check` and `galaxy_fit`."""
 
-    survey: Table | None = None
+    survey: NamedTable | None = None
     """Its path, and any preset and columns. It must be of the whole sky, in the K band."""
 
     def cuts(self) -> CheckSettings:

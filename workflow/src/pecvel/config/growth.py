@@ -12,26 +12,26 @@ from pecvel.growth.settings import GrowthSettings
 from pecvel.stages.growth_mocks import Settings as MockSettings
 
 
-class Table(ReadSettings):
+class NamedTable(ReadSettings):
     """A table that must be named."""
 
     path: str
     """The table."""
 
 
-class Calibration(CalibrationSettings):
+class CalibrationJob(CalibrationSettings):
     """A table of raw observables, and how to calibrate it."""
 
-    table: Table
+    table: NamedTable
     """Its path, and any preset and columns."""
 
 
-class Comparison(Model):
+class ComparisonJob(Model):
     """Distances, and the redshift survey or density grid to compare them with."""
 
-    distances: Table
+    distances: NamedTable
     """The distance catalogue: its path, and any preset and columns."""
-    redshift_survey: Table | None = None
+    redshift_survey: NamedTable | None = None
     """The same of the redshift survey."""
     survey_mask: str | None = None
     """A HEALPix map of that survey's completeness; see docs/gravity.md."""
@@ -59,11 +59,11 @@ class Comparison(Model):
 class GrowthConfig(Model):
     """Calibration and the growth rate."""
 
-    calibrations: dict[str, Calibration] = {}  # noqa: RUF012
+    calibrations: dict[str, CalibrationJob] = {}  # noqa: RUF012
     """Tables of raw observables by name, for the target `calibrations`; see docs/calibration.md."""
     planes: dict[str, PlaneSettings] = {}  # noqa: RUF012
     """Fundamental Plane tables without positions by name, for the same target."""
-    comparisons: dict[str, Comparison] = {}  # noqa: RUF012
+    comparisons: dict[str, ComparisonJob] = {}  # noqa: RUF012
     """Velocity-gravity comparisons by name, for the target `growth`; see docs/growth.md."""
     growth_boxes: int = Field(default=13, ge=2, le=1000)
     """Simulations, of successive seeds, in the target `growth_ensemble`."""

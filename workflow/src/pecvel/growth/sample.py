@@ -15,7 +15,7 @@ from pecvel.errors import InputError
 from pecvel.fields.gravity.grid import Gravity
 from pecvel.fields.redshift_posterior import MARGIN
 from pecvel.fields.scatter.cleaning import Judged, clean
-from pecvel.fields.scatter.model import Given
+from pecvel.fields.scatter.model import GivenErrors
 from pecvel.fields.scatter.zero_points import USUAL_SIZE, Drift
 from pecvel.fields.wiener.models import check_suited, estimator_depth
 from pecvel.fields.wiener.prior import Prior
@@ -56,7 +56,7 @@ class Comparisons:
         catalog = prepare(
             table, theory.omega_m, settings.cz_min, settings.cz_max, settings.relation
         )
-        given = Given(None, settings.error_scale, settings.outlier_share)
+        given = GivenErrors(None, settings.error_scale, settings.outlier_share)
         drift = settings.zero_point_drift
         if not np.isfinite(gravity.grid["galaxy_sigma8"]):
             raise InputError("a density grid gives fσ8 only with its --galaxy-sigma8")

@@ -16,7 +16,7 @@ from pecvel.core.units import HUBBLE
 from pecvel.cosmology.linear import LinearTheory
 from pecvel.errors import InputError
 from pecvel.fields.scatter.cleaning import Cleaned, Judged, clean
-from pecvel.fields.scatter.model import Given
+from pecvel.fields.scatter.model import GivenErrors
 from pecvel.fields.scatter.zero_points import USUAL_SIZE, Drift, fit_size
 from pecvel.fields.wiener.estimators import ESTIMATORS, usual_estimator
 from pecvel.fields.wiener.models import check_suited, estimator_depth
@@ -185,7 +185,7 @@ def fit(
         catalog, theory, settings, density, rng, redshifts.depth if redshifts else 0
     )
     # The noise belongs to the galaxies and not to an estimator, so all share it.
-    given = Given(settings.sigma_v, settings.error_scale, settings.outlier_share)
+    given = GivenErrors(settings.sigma_v, settings.error_scale, settings.outlier_share)
     flow_variance = Prior.of(theory, settings.radius, COARSE_CELL).velocity_variance()
     cleaned = clean(catalog, given, flow_variance, problems.judge)
     if kind == "corrected":

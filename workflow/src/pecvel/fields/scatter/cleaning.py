@@ -14,7 +14,14 @@ from pecvel.catalogs.schema import DIMENSION, column, surveys_of, variable
 from pecvel.core.checks import Array
 from pecvel.cosmology.distances import velocity_response
 from pecvel.errors import unconverged
-from pecvel.fields.scatter.model import LEFT_OUT, ErrorModel, Given, Scatter, fit_noise, membership
+from pecvel.fields.scatter.model import (
+    LEFT_OUT,
+    ErrorModel,
+    GivenErrors,
+    Scatter,
+    fit_noise,
+    membership,
+)
 from pecvel.fields.scatter.zero_points import ZERO_POINT_WIDTH
 from pecvel.fields.wiener.data import DataModel
 from pecvel.fields.wiener.survey import LOCAL, Survey
@@ -104,7 +111,9 @@ def _per_log(s: Array, scale: Array) -> Array:
     return -s * exprel(np.log(scale / s))
 
 
-def _refitted(scatter: Scatter, noise: ErrorModel, given: Given, neighbour: np.ndarray) -> _State:
+def _refitted(
+    scatter: Scatter, noise: ErrorModel, given: GivenErrors, neighbour: np.ndarray
+) -> _State:
     """Zero points are free once more, since outliers may have moved them."""
     member = membership(scatter.survey, len(noise.error_scale[0]))
     terms = diags_array(ZERO_POINT_WIDTH * scatter.per_log) @ member
@@ -116,12 +125,14 @@ def _refitted(scatter: Scatter, noise: ErrorModel, given: Given, neighbour: np.n
         near = near._replace(
             error=near.error * noise.error_scale[0][near.survey], survey=0 * near.survey
         )
-        local = fit_noise(near, ErrorModel.usual(), Given(None, 1, noise.outlier_share.value))[0]
+        local = fit_noise(
+            near, ErrorModel.usual(), GivenErrors(None, 1, noise.outlier_share.value)
+        )[0]
         inlier[neighbour] = local.inlier_probability(near)
     return _State(noise, inlier, local)
 
 
-def _neighbours(catalog: xr.Dataset, given: Given) -> np.ndarray:
+def _neighbours(catalog: xr.Dataset, given: GivenErrors) -> np.ndarray:
     """The objects whose σ_v is fitted apart from the others'.
 
     They would decide it, though they show one region, which need not be typical. Ours is cold.
@@ -132,7 +143,7 @@ def _neighbours(catalog: xr.Dataset, given: Given) -> np.ndarray:
 
 def clean(
     catalog: xr.Dataset,
-    given: Given,
+    given: GivenErrors,
     flow_variance: float,
     judge: Callable[[xr.Dataset, float], Judged],
 ) -> Cleaned:

@@ -179,7 +179,7 @@ class ErrorModel:
         return float(np.logaddexp(normal, outlying).sum()), np.array(scores)
 
 
-class Given(NamedTuple):
+class GivenErrors(NamedTuple):
     """Parts of the model that are fixed, and not fitted: None fits."""
 
     sigma_v: float | None = None
@@ -221,7 +221,7 @@ class _Likelihood:
 
 
 def fit_noise(
-    scatter: Scatter, start: ErrorModel, given: Given, terms: ArrayLike | None = None
+    scatter: Scatter, start: ErrorModel, given: GivenErrors, terms: ArrayLike | None = None
 ) -> tuple[ErrorModel, Array]:
     """The most probable noise of independent objects, and the amplitudes of any `terms`.
 
