@@ -174,7 +174,8 @@ class Reader:
         from pecvel.cli.main import commands
 
         name, *rest = arguments or ["--help"]
-        self._supply(" ".join(rest))
+        # What the workflow is asked for, it must make itself.
+        self._supply(" ".join(w for w in rest if name != "run" or not w.startswith("results/")))
         if {"-h", "--help", "--version"} & {name, *rest}:
             succeeds("pecvel", name, *rest) if name == "run" else pecvel(name, *rest)
         elif name == "run":
@@ -189,7 +190,7 @@ class Reader:
     def _workflow(self, arguments, runs):
         from snakemake.cli import parse_args
 
-        plain = not {"--profile", "--sdm", "--report"} & set(arguments)
+        plain = not {"--profile", "--sdm", "--report", "config/cf4.yaml"} & set(arguments)
         if not runs:
             parse_args(_without(arguments[1:], "--profile"))
         elif self.thorough and plain and "config/quick.yaml" in arguments:

@@ -49,7 +49,7 @@ def test_errors_follow_the_scatter(curved):
     bins = in_bins(spirals.true_absolute(table))
     assert true[bins[-1]].mean() > 1.5 * true[bins[0]].mean()
     for rows in bins:
-        assert pull[rows].std() == pytest.approx(1, abs=0.1)
+        assert pull[rows].std() == pytest.approx(1, abs=3 / np.sqrt(2 * len(rows)))
 
 
 @pytest.mark.parametrize("name", ["true_distance", "true_velocity"])

@@ -80,7 +80,8 @@ def test_each_survey_has_its_zero_point_and_its_errors(clean, linear_power):
     )
     lesser = found.sel(sample="a")
     assert abs(lesser["sample_offset"] - 0.06) < 3 * lesser["sample_offset_error"] < 0.015
-    assert lesser["sample_error_scale"] == pytest.approx(np.sqrt(2), rel=0.1)
+    error = np.sqrt(0.5 / south.sum() + 0.5 / (~south).sum())
+    assert lesser["sample_error_scale"] == pytest.approx(np.sqrt(2), rel=3 * error)
     assert np.mean((found["mu"] - before["mu"])[south]) == pytest.approx(0, abs=0.05)
     assert "survey a: offset" in calibration_summary(found)
 

@@ -59,7 +59,9 @@ def test_each_survey_has_its_own_zero_point(table, fitted, clean):
     other = np.arange(table.sizes["galaxy"]) % 3 == 0
     found = fitted(table.assign(mu=table.mu - 0.5 * other, survey=("galaxy", 1 * other)))
     assert_agree(found, clean, "fsigma8")
-    assert found.sample_H0[1] / found.sample_H0[0] == pytest.approx(10**0.1, rel=0.05)
+    # The two share their flow, which leaves the distance errors of a third and of two thirds.
+    error = 0.43 * np.log(10) / 5 * np.sqrt((3 + 1.5) / found.sizes["galaxy"])
+    assert found.sample_H0[1] / found.sample_H0[0] == pytest.approx(10**0.1, rel=3 * error)
     assert "zero points disagree" in found.verdict
 
 
