@@ -120,7 +120,9 @@ def test_the_fit_integrates_to_its_closed_form_for_a_power_law():
 
     edges = np.array([1e12, 1e14, 1e15])
     expected = [quad(per_ln_mass, *np.log(edges[i : i + 2]))[0] for i in range(2)]
-    np.testing.assert_allclose(fitted_abundance(edges, spectrum, OMEGA_M), expected, rtol=2e-3)
+    np.testing.assert_allclose(
+        fitted_abundance(edges, spectrum, OMEGA_M, a=1 + 1e-9), expected, rtol=2e-3
+    )
 
 
 def test_a_simulation_has_the_published_number_of_halos(linear_power):

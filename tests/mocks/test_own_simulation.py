@@ -121,10 +121,10 @@ def test_a_faulty_snapshot_is_refused_by_name(tmp_path, change, message):
 def test_a_file_that_is_no_snapshot_or_is_cut_off_is_refused(tmp_path):
     path = write_gadget(tmp_path)
     path.write_bytes(path.read_bytes()[:20_000])
-    with pytest.raises(InputError, match="damaged or cut off"):
+    with pytest.raises(InputError, match="it is cut off"):
         open_snapshot(path)
     path.write_bytes(bytes(256))
-    with pytest.raises(InputError, match="must be a NetCDF file"):
+    with pytest.raises(InputError, match="neither NetCDF nor"):
         open_snapshot(path)
 
 

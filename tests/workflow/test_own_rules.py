@@ -34,5 +34,5 @@ def test_a_table_gives_halos_but_no_true_fields(tiny):
     own = {"halo_table": "halos.txt", "box": 80}
     ran = rules_in(tiny.run("halos", own_simulation=own).stderr)
     assert ran == {"own_halos", "linear_power", "mass_function", "draw", "halos"}
-    assert xr.load_dataset(tiny.results / "figures/mass_function.nc")["count"].sum() >= 299
+    assert xr.load_dataset(tiny.results / "figures/mass_function.nc")["count"].sum() == 300
     assert "need a snapshot" in tiny.run(TRUTH, check=refusal, own_simulation=own)

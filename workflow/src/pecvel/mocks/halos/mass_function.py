@@ -22,7 +22,9 @@ def fitted_abundance(edges: Array, spectrum: Spectrum, omega_m: float, a: float 
     """
     density, mass = CRITICAL_DENSITY * omega_m, np.geomspace(edges[0], edges[-1], 400)
     radii = np.cbrt(3 * mass / (4 * np.pi * density))
-    sigma = Growth(omega_m).at(a).first * np.array([spectrum.sigma(radius) for radius in radii])
+    # Rounding leaves some codes' last snapshot a little past today.
+    growth = Growth(omega_m).at(min(a, 1)).first
+    sigma = growth * np.array([spectrum.sigma(radius) for radius in radii])
     multiplicity = 0.282 * ((1.406 / sigma) ** 2.163 + 1) * np.exp(-1.210 / sigma**2)
     # Summed from the heavy end, where the halos are too few to survive a subtraction.
     heavier = cumulative_trapezoid(
@@ -41,10 +43,11 @@ def mass_function(settings: Model, halos: xr.Dataset, power: xr.Dataset) -> xr.D
     attrs, mass = halos.attrs, halos["mass"].values
     least, particle = attrs["least_mass"], attrs.get("particle_mass")
     first, last = _BINS_PER_DECADE * np.log10([least, mass.max(initial=2 * least)])
-    edges = 10 ** (np.arange(np.ceil(first), np.floor(last) + 2) / _BINS_PER_DECADE)
+    steps = np.arange(np.ceil(first + 0.5), max(np.floor(last), np.ceil(first)) + 2)
+    edges = np.append(least, 10 ** (steps / _BINS_PER_DECADE))
     if particle:
         # Masses come in whole particles, so a bin must end halfway between two.
-        edges = particle * (np.floor(edges / particle) + 0.5)
+        edges = particle * (np.ceil(edges / particle - 1e-6) - 0.5)
 
     def expected(edges: Array, meaning: str) -> xr.Variable:
         fit = fitted_abundance(edges, Spectrum.of(power), attrs["omega_m"], attrs["scale_factor"])

@@ -11,8 +11,8 @@ from pecvel.errors import InputError
 
 FASTEST = 30_000.0
 """No particle or halo has a peculiar velocity near this [km/s]."""
-_EARLIEST, _LATEST = 0.9, 1.1
-"""The scale factors that pass for today. Linear velocities change by 2% between them."""
+_EARLIEST, _LATEST = 0.9, 1.01
+"""The scale factors that pass for today. Linear velocities change by under 2% between them."""
 
 
 def number(attrs: Mapping[str, Any], name: str, most: float = math.inf) -> float:
@@ -32,7 +32,7 @@ def check_universe(attrs: Mapping[str, Any], omega_m: float) -> None:
     if not _EARLIEST <= (a := attrs["scale_factor"]) <= _LATEST:
         raise InputError(
             f"it is at redshift {1 / a - 1:.3g}, but mocks are of the nearby universe; "
-            f"give a snapshot from below redshift {1 / _EARLIEST - 1:.2f}"
+            f"give a snapshot from redshift 0 to {1 / _EARLIEST - 1:.2f}"
         )
     if not math.isclose(attrs["omega_m"], omega_m, rel_tol=0.01):
         raise InputError(

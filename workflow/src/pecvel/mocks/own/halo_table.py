@@ -140,7 +140,10 @@ def _halos(
     if "parent" in columns:
         kept &= ~(cells.numbers(columns["parent"])[0] >= 0)
     if not kept.any():
-        raise InputError("every halo has a parent; mark those that have none with -1")
+        raise InputError(
+            f"column {columns['parent'].name} makes every halo a subhalo; mark hosts with -1, or "
+            "leave it unread with {parent: ''} in own_simulation.columns"
+        )
     position, velocity = (np.stack([values[r][kept] for r in v], 1) for v in (_AXES, _SPEEDS))
     ids = cells.labels(columns["id"])[kept] if "id" in columns else np.empty(0)
     if ids.dtype.kind != "i" or ids.min() < 0 or len(np.unique(ids)) < len(ids):

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from pecvel.catalogs.reading.formats import is_netcdf
 from pecvel.core.progress import track
 from pecvel.core.stamping import stamped
 from pecvel.core.storage import Chunk, Chunks, Table, described, labels, read
@@ -16,7 +15,6 @@ from pecvel.errors import InputError
 from pecvel.mocks.own import gadget
 from pecvel.mocks.own.checks import FASTEST, check_filled, check_universe, number
 from pecvel.mocks.own.settings import OwnSimulation
-from pecvel.mocks.own.units import unit_size
 from pecvel.simulation.schema import ATTRIBUTES, COLUMNS, wrapped
 
 _FEWEST = 8
@@ -25,13 +23,12 @@ _FEWEST = 8
 def open_snapshot(path: str | os.PathLike[str]) -> xr.Dataset:
     """A NetCDF or Gadget snapshot in our layout, checked but not yet read."""
     with naming(path):
-        if not is_netcdf(Path(path)):
-            raise InputError("a snapshot must be a NetCDF file, or Gadget's or AREPO's HDF5")
+        Path(path).open("rb").close()
         try:
             is_gadget = gadget.is_gadget(Path(path))
         except OSError as error:
             raise InputError(
-                f"it is damaged or cut off ({error.strerror}); copy or write it again"
+                f"it is cut off, damaged, or neither NetCDF nor Gadget's HDF5 ({error.strerror})"
             ) from None
         snapshot = gadget.open_gadget(Path(path)) if is_gadget else read(path)
         particle_count(snapshot)
@@ -52,7 +49,7 @@ def particle_count(snapshot: xr.Dataset) -> int:
         if column.shape[1:] != (3,) or len(column) != len(snapshot["position"]):
             raise InputError("position and velocity must have dimensions (particle, component)")
         stated = str(column.attrs.get("units") or unit)
-        if column.dtype.kind not in "iuf" or not np.isclose(unit_size(stated, unit) or 0, 1):
+        if column.dtype.kind not in "iuf" or (stated != unit and not _means(stated, unit)):
             raise InputError(f"{name} must be numbers in {unit}, not {column.dtype} in {stated}")
     count = len(snapshot["position"])
     if "id" in snapshot and (snapshot["id"].shape != (count,) or not _is_whole(snapshot["id"])):
@@ -64,6 +61,13 @@ def particle_count(snapshot: xr.Dataset) -> int:
     if count < _FEWEST:
         raise InputError(f"it has {count} particles, but a box needs at least {_FEWEST}")
     return count
+
+
+def _means(stated: str, unit: str) -> bool:
+    # Imported here, as astropy would take every rank a second to load.
+    from pecvel.mocks.own.units import unit_size
+
+    return bool(np.isclose(unit_size(stated, unit) or 0, 1))
 
 
 def _varies(column: xr.DataArray) -> bool:
