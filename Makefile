@@ -56,6 +56,7 @@ lock:
 benchmark: setup .venv-peers/installed
 	$(BIN)/python tests/benchmarks/simulation.py
 	$(BIN)/python tests/benchmarks/accuracy.py
+	$(BIN)/python tests/benchmarks/halos.py
 	$(BIN)/python tests/benchmarks/wiener.py
 	$(BIN)/python tests/benchmarks/theory.py
 	$(BIN)/python tests/benchmarks/stages.py
