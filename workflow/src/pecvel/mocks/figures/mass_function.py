@@ -23,7 +23,10 @@ def draw(data: xr.Dataset) -> Figure:
     ratio.axhline(1, color=GREY, linewidth=0.8)
     looks = {
         "expected": (1.0, {"color": BLUE, "label": "halos"}),
-        "expected_corrected": (1.05, {"color": ORANGE, "fmt": "s", "label": "halos, corrected for chance links"}),
+        "expected_corrected": (
+            1.05,
+            {"color": ORANGE, "fmt": "s", "label": "halos, corrected for chance links"},
+        ),
     }
     for name, (shift, look) in looks.items():
         if name in data:
