@@ -26,7 +26,11 @@ def moments(observer, survey, softening):
     theory, settings = LinearTheory.of(observer.power), GravitySettings().model_dump()
     gravity = Gravity(gravity_of(survey, theory, softening=softening, **settings))
     near = survey.isel(galaxy=(survey.true_distance > 15) & (survey.true_distance < 120))
-    toward, r, grouped = directions(near), near.true_distance.values, near.true_halo_mass > GROUP_MASS
+    toward, r, grouped = (
+        directions(near),
+        near.true_distance.values,
+        near.true_halo_mass > GROUP_MASS,
+    )
 
     def products(true, smoothing, rows=slice(None)):
         pair = np.c_[true, gravity.radial_velocity(toward, r, smoothing)]

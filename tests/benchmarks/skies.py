@@ -27,7 +27,9 @@ class Observer:
         """One table of several surveys, as a compilation would publish it."""
         parts = [self[name] for name in names]
         parts = [
-            part[[key for key in PUBLISHED if key in part]].assign(survey=("galaxy", [name] * len(part.id)))
+            part[[key for key in PUBLISHED if key in part]].assign(
+                survey=("galaxy", [name] * len(part.id))
+            )
             for name, part in zip(names, parts, strict=True)
         ]
         blank = {"group": 0, "group_cz_cmb": np.nan}
@@ -63,4 +65,8 @@ def table(values, **statistics):
     values = xr.concat(values, "observer", coords="all")
     for title, statistic in statistics.items():
         value, error = (x.to_series() for x in jackknife(statistic, values))
-        print(title, *(f"  {key}: {value[key]:.3g} ± {error[key]:.2g}" for key in value.index), sep="\n")
+        print(
+            title,
+            *(f"  {key}: {value[key]:.3g} ± {error[key]:.2g}" for key in value.index),
+            sep="\n",
+        )

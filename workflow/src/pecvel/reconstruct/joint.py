@@ -18,8 +18,6 @@ from pecvel.fields.wiener.field import Field
 from pecvel.fields.wiener.noise import Nuisance
 from pecvel.fields.wiener.solver import Posterior
 
-SURVEY_TOLERANCE = 1.0
-"""Of the solver, for data with a survey's cells, whose whitened norm is several hundred."""
 _SPREAD = 0.15
 """The prior width of the amplitude for a known bias: the scatter of published values of fσ8."""
 _THINNING = 7

@@ -11,6 +11,7 @@ from pecvel.core.units import USUAL_SIGMA_V
 from pecvel.cosmology.frames import axes_rotation
 from pecvel.cosmology.linear import LinearTheory
 from pecvel.errors import InputError
+from pecvel.fields.gravity.cell_data import TOLERANCE
 from pecvel.fields.gravity.grid import Gravity
 from pecvel.fields.wiener.estimators import having
 from pecvel.fields.wiener.prior import Prior
@@ -20,7 +21,7 @@ from pecvel.reconstruct import result
 from pecvel.reconstruct.bulk import BulkFlows
 from pecvel.reconstruct.cross_validation import cross_validation
 from pecvel.reconstruct.fit import MapFit, fit
-from pecvel.reconstruct.joint import SURVEY_TOLERANCE, SurveyTerm
+from pecvel.reconstruct.joint import SurveyTerm
 from pecvel.reconstruct.settings import MapSettings
 from pecvel.reconstruct.verdict import map_verdict
 from pecvel.reconstruct.views import FieldViews, ObjectViews
@@ -75,7 +76,7 @@ def make_joint_map(
     survey = SurveyTerm.of(gravity.load(), theory)
     if table is None:
         prior = Prior.of(theory, s.radius, s.cell, survey.depth, s.axes)
-        posterior = Posterior(prior, survey.after(None, survey.cells.mean(prior)), SURVEY_TOLERANCE)
+        posterior = Posterior(prior, survey.after(None, survey.cells.mean(prior)), TOLERANCE)
         views = FieldViews(prior, s.smoothing)
         read = result.read_views(posterior, [views], s.realizations, stream(seed, "realisations"))
         speed = s.sigma_v or USUAL_SIGMA_V, np.nan

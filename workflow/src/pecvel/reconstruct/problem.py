@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from pecvel.catalogs.schema import DIMENSION, column, variable
 from pecvel.core.checks import Array
 from pecvel.errors import InputError
+from pecvel.fields.gravity.cell_data import TOLERANCE
 from pecvel.fields.scatter.model import membership
 from pecvel.fields.scatter.zero_points import ROUGH, ZERO_POINT_WIDTH, Drift
 from pecvel.fields.wiener.data import Data, DataModel
@@ -20,7 +21,7 @@ from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.sightlines import DensityField
 from pecvel.fields.wiener.solver import Posterior, Solution
 from pecvel.fields.wiener.survey import Survey
-from pecvel.reconstruct.joint import SURVEY_TOLERANCE, SurveyTerm
+from pecvel.reconstruct.joint import SurveyTerm
 
 CONVERGED = 0.003
 """A step in ln d so small that the filter's linear treatment of it is exact to 10⁻⁵."""
@@ -104,7 +105,7 @@ class Problem:
     def posterior(self) -> Posterior:
         """Of the field and the offsets together."""
         return Posterior(
-            self.prior, self.with_survey(self.data), SURVEY_TOLERANCE if self.redshifts else None
+            self.prior, self.with_survey(self.data), TOLERANCE if self.redshifts else None
         )
 
     @cached_property

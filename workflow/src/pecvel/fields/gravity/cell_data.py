@@ -23,6 +23,7 @@ from pecvel.fields.wiener.field import Field
 from pecvel.fields.wiener.noise import Noise, Nuisance
 from pecvel.fields.wiener.operators import Sightlines
 from pecvel.fields.wiener.prior import Prior
+from pecvel.fields.wiener.solver import Posterior
 
 
 class Softening(NamedTuple):
@@ -34,10 +35,12 @@ class Softening(NamedTuple):
     """
 
     blur: float = 2.5
-    spread: float = 0.25
-    noise: float = 150.0
+    spread: float = 0.4
+    noise: float = 300.0
 
 
+TOLERANCE = 1.0
+"""Of the solver, for data with a survey's cells, whose whitened norm is several hundred."""
 _MOVING_SMOOTHING = 4.0
 """[Mpc/h]. Finer flows are not single-valued in redshift space, so they move nothing."""
 _CLOUD = np.vstack([radius * even_directions(count) for radius, count in ((1.1, 8), (2.1, 12))])
@@ -52,7 +55,6 @@ _MEANINGS = {
     "bias": ("1", "response of its contrast to the linear density"),
     "contrast": ("1", "its galaxies over their mean, less 1"),
     "variance": ("1", "noise variance of that contrast"),
-    "weight": ("1", "inverse covariance times the contrast"),
 }
 _SECOND = {"direction": ("component",), "radius": ("cell_node",), "slope": ("cell_node",)}
 
@@ -72,7 +74,6 @@ class CellData:
     bias: Array
     contrast: Array
     variance: Array
-    weight: Array
 
     def variables(self) -> dict[str, xr.Variable]:
         """The stored form, over `cell`."""
@@ -109,11 +110,9 @@ class CellData:
         trend = {"trend": radial_trend(self.radius.mean(axis=1))}
         return Data(self.operator(prior), self.contrast, Noise(self.variance), trend)
 
-    def mean(self, prior: Prior) -> Field:
-        """The Wiener filter of the cells alone, from their stored `weight`."""
-        sources = prior.zeros()
-        self.operator(prior).spread(self.weight, sources)
-        return Field(prior, prior.correlate(sources))
+    def mean(self, prior: Prior, tolerance: float = TOLERANCE) -> Field:
+        """The Wiener filter of the cells alone."""
+        return Posterior(prior, self.data(prior), tolerance).mean.field
 
 
 def _contrast(counts: Counts, r: Array, softening: Softening) -> Array:
@@ -145,7 +144,7 @@ def cell_data(
     softening: Softening,
     flow: Field | None = None,
 ) -> CellData:
-    """The data of `counts`, linearised about a `flow` if one is known. Its weights are still 0.
+    """The data of `counts`, linearised about a `flow` if one is known.
 
     The two nodes stand for a cell's depth and the random `dispersion` [Mpc/h] together.
     """
@@ -158,7 +157,7 @@ def cell_data(
     flux = nodes**2 * counts.mean_density(nodes, dimming[:, None])
     slope = -side * flux / (2 * HUBBLE * half * flux.mean(axis=1))[:, None]
     variance = 1 / view.expected[seen] + bias**2 * softening.noise / view.volume[seen]
-    rows = CellData(view.direction[seen], nodes, slope, 0 * r, 0 * r, variance, 0 * r)
+    rows = CellData(view.direction[seen], nodes, slope, 0 * r, 0 * r, variance)
     s = np.linalg.norm(counts.position, axis=1)
     if flow is None:
         return replace(rows, bias=bias, contrast=_contrast(counts, s, softening))

@@ -21,10 +21,9 @@ from pecvel.fields.gravity.healpix import SkyMap, read_depth, read_mask
 from pecvel.fields.gravity.settings import GravitySettings
 from pecvel.fields.wiener.field import Field
 from pecvel.fields.wiener.prior import Prior
-from pecvel.fields.wiener.solver import Posterior
 
-_TOLERANCES = (4.0, 1.0)
-"""Of the first estimate and of the last. The whitened counts have a norm of several hundred."""
+_ROUGH = 4.0
+"""The solver's tolerance for the first estimate of the flow."""
 
 
 @stamped("gravity")
@@ -68,20 +67,16 @@ def gravity_of(
     x = cell * np.arange(-np.ceil(radius / cell), np.ceil(radius / cell) + 1)
     prior = Prior.of(theory, x[-1] + 1e-3, cell, depth=1.1 * radius)
 
-    def solve(sample: Counts, flow: Field | None) -> tuple[Clustering, CellData, Field]:
+    def linearised(sample: Counts, flow: Field | None) -> tuple[Clustering, CellData]:
         found = measure_clustering(sample, theory.power, theory.growth_rate, smear)
-        cells = cell_data(sample, found, smear, softening, flow)
-        mean = Posterior(prior, cells.data(prior), _TOLERANCES[flow is not None]).mean
-        return found, replace(cells, weight=mean.residual / cells.variance), mean.field
+        return found, cell_data(sample, found, smear, softening, flow)
 
-    first = solve(counts, None)[2]
+    first = linearised(counts, None)[1].mean(prior, _ROUGH)
     # Luminosities from redshifts follow the flow, which would pass for luminosity bias.
     shift = first.radial_velocity(counts.position) / HUBBLE
     nearer = np.clip(1 - shift / np.linalg.norm(counts.position, axis=1), 0.5, 2)
-    clustering, cells, field = solve(
-        replace(counts, luminosity=counts.luminosity * nearer**2), first
-    )
-    grid = _stored(counts, clustering, field, x, softening.noise)
+    clustering, cells = linearised(replace(counts, luminosity=counts.luminosity * nearer**2), first)
+    grid = _stored(counts, clustering, cells.mean(prior), x, softening.noise)
     return grid.assign(cells.variables() | _galaxies(counts.survey)).assign_attrs(
         mock=int("true_distance" in survey)
     )
