@@ -20,6 +20,15 @@ def relative_density(contrast: Array) -> Array:
     return np.maximum(1 + contrast, _EMPTIEST)
 
 
+def dispersion(density: Array) -> Array:
+    """The random motion [km/s] of groups and lone galaxies, where n over its mean is `density`.
+
+    It is calibrated on mock galaxies, so that P(r|s) under a redshift survey's flow and density
+    gives their velocities with a slope of 1, on large scales and on small.
+    """
+    return 200 * np.maximum(density, 1) ** 0.3
+
+
 class RedshiftPosterior:
     """Nodes at the distances `r` (object, node) [Mpc/h] around each redshift coordinate `s`."""
 
@@ -36,10 +45,10 @@ class RedshiftPosterior:
         """Eq 44: `counts` × exp[−(s − r − `shift`)²/2 `width`²], summing to 1 over each object.
 
         `counts` is r² n(r) S(r) at each node, and `shift` [Mpc/h] the flow's displacement there.
-        `width` [Mpc/h] is each object's displacement by random motions.
+        `width` [Mpc/h] is the displacement by random motions, of each object or at each node.
         """
         # Nodes cannot sample a narrower kernel.
-        width = np.maximum(width, 1.5 * MARGIN / _NODES)[:, None]
+        width = np.maximum(width, 1.5 * MARGIN / _NODES).reshape(len(self.r), -1)
         chi2 = ((self.s - self.r - shift) / width) ** 2
-        weight = counts * np.exp((chi2.min(axis=1, keepdims=True) - chi2) / 2)
+        weight = counts / width * np.exp((chi2.min(axis=1, keepdims=True) - chi2) / 2)
         return weight / weight.sum(axis=1, keepdims=True)

@@ -16,7 +16,7 @@ from pecvel.core.units import HUBBLE
 from pecvel.errors import InputError
 from pecvel.fields.placements import PLACEMENTS, crossover_distance, place
 from pecvel.fields.radial import smooth_counts
-from pecvel.fields.redshift_posterior import MARGIN, RedshiftPosterior, relative_density
+from pecvel.fields.redshift_posterior import MARGIN, RedshiftPosterior, dispersion, relative_density
 from pecvel.fields.wiener.data import Data, DataModel, joined
 from pecvel.fields.wiener.estimators import ESTIMATORS
 from pecvel.fields.wiener.monopole import with_redshift_monopole
@@ -24,9 +24,8 @@ from pecvel.fields.wiener.noise import Noise
 from pecvel.fields.wiener.operators import Sightlines
 from pecvel.fields.wiener.sightlines import Weights
 from pecvel.fields.wiener.survey import LOCAL, Survey, survey_depth
+from pecvel.indicators.malmquist import logarithmic_slope
 
-_GROUP_MOTION = 150.0
-"""[km/s] of mock groups and lone galaxies about a redshift survey's flow."""
 _NEAREST_LOGARITHM = 3.0
 """The redshift coordinate [Mpc/h] below which ln s means nothing, as s is mostly velocity."""
 
@@ -92,9 +91,13 @@ def given_gravity(survey: Survey, rng: Generator) -> DataModel:
     values, d = _placed("distance", survey, rng)
     model = _measured_at(survey, values, np.where(far := s > LOCAL, s, d))
     nodes, response = RedshiftPosterior(survey.direction[far], s[far]), survey.response[far]
-    counts = relative_density(bias * nodes.read(flow.density)) * smooth_counts(s)(nodes.r)
+    density = relative_density(bias * nodes.read(flow.density))
+    # The fit of the counts is wild near the observer, where no selection has set in yet.
+    slope = np.minimum(logarithmic_slope(smooth_counts(s), np.maximum(nodes.s, 2 * MARGIN)), 2)
     shift = response[:, None] * nodes.read(flow.radial_velocity)
-    weights = nodes.weights(counts, shift, response * _GROUP_MOTION)
+    weights = nodes.weights(
+        density * nodes.r**slope, shift, response[:, None] * dispersion(density)
+    )
     at, values = model.at.copy(), model.data.values.copy()
     at[far] = np.sum(weights * nodes.r, axis=1)
     there = response * flow.radial_velocity(nodes.direction * at[far, None])
