@@ -77,5 +77,5 @@ def draw(data: xr.Dataset) -> Figure:
         _pair(top, ratio, data, name, np.arange(len(fewest)))
         top.set_ylabel(label)
         _richness_axis(ratio, fewest)
-    groups[0, 0].set_yscale("log")
+    groups[0, 0].set(yscale="log", ylim=(0.005, 1.2))
     return figure
