@@ -139,7 +139,7 @@ class Reader:
                 elif block.language == "yaml":
                     self._settings(block)
                 for arguments in commands_of(block):
-                    self._command(arguments, block.runs)
+                    self._command(arguments, block)
 
     @contextlib.contextmanager
     def _explaining(self, block):
@@ -170,7 +170,7 @@ class Reader:
             if named := re.match(r"# (\S+\.yaml)", block.text):
                 Path(named[1]).write_text(block.text, encoding="utf-8")
 
-    def _command(self, arguments, runs):
+    def _command(self, arguments, block):
         from pecvel.cli.main import commands
 
         name, *rest = arguments or ["--help"]
@@ -179,12 +179,13 @@ class Reader:
         if {"-h", "--help", "--version"} & {name, *rest}:
             succeeds("pecvel", name, *rest) if name == "run" else pecvel(name, *rest)
         elif name == "run":
-            self._workflow(arguments, runs)
+            self._workflow(arguments, block.runs)
         else:
             commands.commands[name].make_context(name, list(rest))
-            if runs and self.thorough:
+            # What is meant for a cluster is always made small.
+            if block.runs and self.thorough and "srun " not in block.text:
                 succeeds("pecvel", name, *rest)
-            elif runs:
+            elif block.runs:
                 pecvel(name, *_without(rest, "--figures"), *_SMALL_OPTIONS.get(name, ()))
 
     def _workflow(self, arguments, runs):
