@@ -9,3 +9,10 @@ catalogs:
   #   columns: {cz_helio: cz}
   #   cz_max: 16000
   #   estimator: redshift
+
+  # Distances and a redshift survey together. With `distances: []`, the survey is mapped alone.
+  # joint:
+  #   distances:
+  #     - {}  # Cosmicflows-4 again
+  #     - {path: data/supernovae.dat, covariance: data/supernovae.cov}
+  #   redshift_survey: {path: data/2MRS_group_member_catalog.dat}

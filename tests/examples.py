@@ -37,13 +37,13 @@ _SHELLS = ("", "sh", "bash", "shell", "console")
 _LAUNCHERS = ("srun", "mpiexec", "nohup", "time")
 
 _SMALL_OPTIONS = {
-    "reconstruct": ("--cell", 20, "--realizations", 2, "--folds", 2),
+    "reconstruct": ("--cell", 20, "--realizations", 2),
     "growth": ("--no-scan",),
     "simulate": ("--particles", 16, "--steps", 2, "--ranks", 1),
     "halos": ("--ranks", 1),
 }
 _SMALL_DEFAULTS = {
-    "pecvel.reconstruct.reconstruct": {"cell": 20, "realizations": 2, "folds": 2},
+    "pecvel.reconstruct.reconstruct": {"cell": 20, "realizations": 2},
     "pecvel.growth.survey_gravity": {"cell": 10},
 }
 

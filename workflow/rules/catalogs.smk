@@ -1,16 +1,19 @@
-# Real catalogues: table → checked catalogue → map → figures and FITS; and mocks that copy them
+# Real catalogues: tables → checked catalogue, and redshift survey → gravity; either or both → map
+# → figures and FITS; and mocks that copy a catalogue
 
 from pecvel.errors import InputError
-from pecvel.catalogs.reading.settings import ReadSettings
 from pecvel.fields.gravity.settings import GridSettings
-from pecvel.reconstruct.figures import MAP_VIEWS
+from pecvel.growth.figures import FOOTPRINT
+from pecvel.reconstruct.figures import DISTANCE_VIEWS, MAP_VIEWS
 from pecvel.reconstruct.settings import MapSettings
 
 CATALOGS = SETTINGS.catalogs
 CATALOG = RUN + "/catalogs/{name}"
 CF4 = "results/downloads/cf4"
 GRID_NEED = needs.mesh_need(256, held=40, stored=5)
-REPLICAS = [name for name, entry in CATALOGS.items() if entry.mocks]
+REPLICAS = [name for name, entry in CATALOGS.items() if entry.mocks and entry.tables()]
+SINGLE = [name for name, entry in CATALOGS.items() if len(entry.tables()) == 1]
+JOINT = [name for name, entry in CATALOGS.items() if entry.redshift_survey]
 
 with refusing():
     for name in set(REPLICAS) & set(SCORED):
@@ -23,19 +26,26 @@ def among(names):
     return one_of(names) or "(?!)"
 
 
-def table_of(wildcards):
-    return CATALOGS[wildcards.name].path or CF4 + "/table4.dat"
-
-
 def source_of(wildcards):
-    entry = CATALOGS[wildcards.name].model_copy(update={"path": table_of(wildcards)})
-    return entry.part(ReadSettings)
+    """How one of an entry's tables of distances is read."""
+    table = CATALOGS[wildcards.name].tables()[int(wildcards.get("number", 1)) - 1]
+    return table.model_copy(update={"path": table.path or CF4 + "/table4.dat"})
+
+
+def views_of(entry):
+    views = [view for view in MAP_VIEWS if entry.tables() or view not in DISTANCE_VIEWS]
+    return views + [FOOTPRINT] * bool(entry.redshift_survey)
 
 
 def description_of(table):
     """The ReadMe that a user's fixed-width table is read by, if there is one."""
     readme = table and Path(table).with_name("ReadMe")
     return [str(readme)] if readme and readme.is_file() else []
+
+
+def files_of(table):
+    """All that reading a table opens."""
+    return [table.path, *description_of(table.path), *filter(None, [table.covariance])]
 
 
 def configured(entries, key, page):
@@ -48,6 +58,17 @@ def configured(entries, key, page):
         return []
 
     return check
+
+
+def gravity_stage(entries):
+    """The params of a rule that makes the gravity grid of one of `entries`."""
+    maps = {"arguments": lambda wildcards: json.dumps(entries[wildcards.name].maps())}
+    return stage("fields.gravity.reconstruction.make_gravity", SETTINGS.gravity) | maps
+
+
+def map_stage(function):
+    own = lambda wildcards: CATALOGS[wildcards.name].part(MapSettings)
+    return stage(f"reconstruct.mapping.{function}", own, seed=SETTINGS.seed)
 
 
 def map_resources(wildcards):
@@ -65,7 +86,10 @@ rule catalogs:
     input:
         configured(CATALOGS, "catalogs", "docs/reconstruct.md"),
         collect(CATALOG + "/map.{suffix}", name=CATALOGS, suffix=["nc", "fits"]),
-        collect(CATALOG + "/{view}.{suffix}", name=CATALOGS, view=MAP_VIEWS, suffix=["pdf", "png"]),
+        *(
+            collect(CATALOG + "/{view}.{suffix}", name=name, view=views_of(entry), suffix=["pdf", "png"])
+            for name, entry in CATALOGS.items()
+        ),
 
 
 rule download_cf4:
@@ -86,20 +110,76 @@ rule download_cf4:
 
 rule read_catalog:
     input:
-        table_of,
-        lambda wildcards: description_of(CATALOGS[wildcards.name].path),
+        lambda wildcards: files_of(source_of(wildcards)),
     output:
         CATALOG + "/table.nc",
     log:
         RUN + "/logs/catalogs/{name}/table.log",
     wildcard_constraints:
-        name=among(CATALOGS),
+        name=among(SINGLE),
     params:
         **stage("catalogs.reading.catalog.load_catalog", source_of),
     resources:
         **sized(),
     shell:
         CALL + " --out {output:q}" + LOGGED
+
+
+use rule read_catalog as read_one_of_several with:
+    output:
+        CATALOG + "/table{number,[1-9]\\d*}.nc",
+    log:
+        RUN + "/logs/catalogs/{name}/table{number}.log",
+    wildcard_constraints:
+        name=among(CATALOGS),
+
+
+rule combine_catalogs:
+    input:
+        lambda w: [f"{RUN}/catalogs/{w.name}/table{n + 1}.nc" for n in range(len(CATALOGS[w.name].tables()))],
+    output:
+        CATALOG + "/table.nc",
+    log:
+        RUN + "/logs/catalogs/{name}/table.log",
+    wildcard_constraints:
+        name=among([name for name, entry in CATALOGS.items() if len(entry.tables()) > 1]),
+    params:
+        **stage("catalogs.combining.combine"),
+    resources:
+        **sized(needs.Need(2 * needs.PROCESS, 0)),
+    shell:
+        STAGE
+
+
+use rule read_catalog as read_map_survey with:
+    input:
+        lambda wildcards: files_of(CATALOGS[wildcards.name].redshift_survey),
+    output:
+        CATALOG + "/redshift_survey.nc",
+    log:
+        RUN + "/logs/catalogs/{name}/redshift_survey.log",
+    wildcard_constraints:
+        name=among(JOINT),
+    params:
+        **stage("catalogs.reading.catalog.load_catalog", lambda w: CATALOGS[w.name].redshift_survey),
+
+
+rule map_gravity:
+    input:
+        results=[CATALOG + "/redshift_survey.nc", *rules.linear_power.output],
+        maps=lambda wildcards: list(CATALOGS[wildcards.name].maps().values()),
+    output:
+        CATALOG + "/gravity.nc",
+    log:
+        RUN + "/logs/catalogs/{name}/gravity.log",
+    wildcard_constraints:
+        name=among(JOINT),
+    params:
+        **gravity_stage(CATALOGS),
+    resources:
+        **sized(needs.map_need(SETTINGS.gravity.radius, SETTINGS.gravity.cell, stored=5)),
+    shell:
+        CALL + " --out {output:q} {input.results:q}" + LOGGED
 
 
 rule map_density:
@@ -121,7 +201,7 @@ rule map_density:
 
 rule reconstruct:
     input:
-        rules.read_catalog.output,
+        CATALOG + "/table.nc",
         rules.linear_power.output,
         lambda w: [f"{RUN}/catalogs/{w.name}/density.nc"] if CATALOGS[w.name].density_grid else [],
     output:
@@ -129,18 +209,29 @@ rule reconstruct:
     log:
         RUN + "/logs/catalogs/{name}/map.log",
     wildcard_constraints:
-        name=among(CATALOGS),
+        name=among([name for name in CATALOGS if name not in JOINT]),
     params:
-        **stage("reconstruct.mapping.make_map", lambda w: CATALOGS[w.name].part(MapSettings), seed=SETTINGS.seed),
+        **map_stage("make_map"),
     resources:
         **{key: lambda wildcards, key=key: map_resources(wildcards)[key] for key in sized()},
     shell:
         STAGE
 
 
+use rule reconstruct as reconstruct_jointly with:
+    input:
+        CATALOG + "/gravity.nc",
+        rules.linear_power.output,
+        lambda w: [f"{RUN}/catalogs/{w.name}/table.nc"] if CATALOGS[w.name].tables() else [],
+    wildcard_constraints:
+        name=among(JOINT),
+    params:
+        **map_stage("make_joint_map"),
+
+
 rule export_map:
     input:
-        rules.reconstruct.output,
+        CATALOG + "/map.nc",
     output:
         CATALOG + "/map.fits",
     log:
@@ -157,16 +248,16 @@ rule export_map:
 
 rule draw_map:
     input:
-        rules.reconstruct.output,
+        CATALOG + "/map.nc",
     output:
         multiext(CATALOG + "/{view}", ".pdf", ".png"),
     log:
         RUN + "/logs/catalogs/{name}/draw_{view}.log",
     wildcard_constraints:
         name=among(CATALOGS),
-        view=one_of(MAP_VIEWS),
+        view=one_of([*MAP_VIEWS, FOOTPRINT]),
     params:
-        **drawing("reconstruct.figures.{view}"),
+        **drawing("reconstruct.figures.{view}", "growth.figures.{view}"),
     resources:
         **sized(),
     shell:

@@ -41,8 +41,7 @@ rule growth:
 
 rule read_growth_table:
     input:
-        lambda wildcards: raw_table(wildcards).path,
-        lambda wildcards: description_of(raw_table(wildcards).path),
+        lambda wildcards: files_of(raw_table(wildcards)),
     output:
         RUN + "/{part}/{name}/{table}.nc",
     log:
@@ -106,7 +105,7 @@ rule gravity:
     wildcard_constraints:
         name=among(SURVEYED),
     params:
-        **stage("fields.gravity.reconstruction.make_gravity", SETTINGS.gravity) | {"arguments": lambda w: json.dumps(COMPARISONS[w.name].maps())},
+        **gravity_stage(COMPARISONS),
     resources:
         **sized(needs.map_need(SETTINGS.gravity.radius, SETTINGS.gravity.cell, stored=5)),
     shell:

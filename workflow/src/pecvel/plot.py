@@ -18,7 +18,7 @@ from pecvel.core import storage
 from pecvel.core.render import render, styled
 from pecvel.core.sources import exists
 from pecvel.errors import InputError
-from pecvel.growth.figures import CALIBRATION_VIEWS, GRAVITY_VIEWS, GROWTH_VIEWS
+from pecvel.growth.figures import CALIBRATION_VIEWS, FOOTPRINT, GRAVITY_VIEWS, GROWTH_VIEWS
 from pecvel.reconstruct.figures import MAP_VIEWS
 
 __all__ = ["figure", "save", "views"]
@@ -28,6 +28,7 @@ Result = xr.Dataset | str | os.PathLike[str]
 #: The variables that mark a kind of result, and the package that draws some of its views.
 _KINDS = [
     ({"slice_density"}, "reconstruct.figures", MAP_VIEWS),
+    ({"slice_density"}, "growth.figures", {FOOTPRINT: "coverage"}),
     ({"fsigma8"}, "growth.figures", GROWTH_VIEWS),
     ({"density", "galaxy_sigma8"}, "growth.figures", GRAVITY_VIEWS),
     ({"scatter"}, "growth.figures", CALIBRATION_VIEWS),

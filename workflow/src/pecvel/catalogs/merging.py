@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from pecvel.catalogs.correlations import is_correlated, weights_within, with_mean_correlations
 from pecvel.catalogs.dropped import drop
 from pecvel.catalogs.schema import DIMENSION, column, directions, surveys_of, variable
 from pecvel.core.checks import Array, Index
@@ -58,7 +59,8 @@ def _neighbours(keys: list[np.ndarray], tolerance: float = 0) -> Index:
     return np.stack([order[:-1][same], order[1:][same]])
 
 
-def _components(count: int, *links: Index) -> Index:
+def components(count: int, *links: Index) -> Index:
+    """For each of `count` rows, the number of the set that `links` (2, pair) join it to."""
     pairs = np.concatenate(links, axis=1)
     graph = coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(count, count))
     return connected_components(graph, directed=False)[1].astype(np.intp)
@@ -79,9 +81,7 @@ def identify(catalog: xr.Dataset) -> tuple[Index, Index]:
             f"id {catalog['id'].values[same[0][apart][0]]} is given to objects more than "
             f"{_OBJECT_RADIUS:g}° apart; make the ids unique, or ignore them with --column id="
         )
-    return _components(count, same, twins), _components(
-        count, same, twins, _links(catalog, "group")
-    )
+    return components(count, same, twins), components(count, same, twins, _links(catalog, "group"))
 
 
 def _mean(unit: Index, values: Array, weight: Array) -> Array:
@@ -155,17 +155,26 @@ def _align(unit: Index, survey: Index, mu: Array, weight: Array) -> tuple[Index,
     return main, shift, variance
 
 
-def _combine_moduli(catalog: xr.Dataset, galaxy: Index, unit: Index) -> dict[str, np.ndarray]:
+def _weights(catalog: xr.Dataset, galaxy: Index, unit: Index) -> Array:
+    """Of each modulus in its unit's mean, whose variance is the inverse of their sum."""
+    if is_correlated(catalog):
+        return weights_within(catalog, unit)
     mu, error = column(catalog, "mu"), column(catalog, "mu_err")
     weight, size = error**-2, np.bincount(unit)
     first = np.unique(unit, return_index=True)[1]
     # Some tables repeat the group's own modulus for every member: that is one measurement.
     if np.sum(size > 1) >= 3 and np.all((mu == mu[first][unit]) & (error == error[first][unit])):
-        weight = weight / size[unit]
-    elif _shares_errors(catalog):
+        return weight / size[unit]
+    if _shares_errors(catalog):
         best = np.zeros(galaxy.max() + 1)
         np.maximum.at(best, galaxy, weight)
-        weight = weight * (best / np.bincount(galaxy, weight))[galaxy]
+        return weight * (best / np.bincount(galaxy, weight))[galaxy]
+    return weight
+
+
+def _combine_moduli(catalog: xr.Dataset, unit: Index, weight: Array) -> dict[str, np.ndarray]:
+    mu, error = column(catalog, "mu"), column(catalog, "mu_err")
+    size, first = np.bincount(unit), np.unique(unit, return_index=True)[1]
     mean, variance = _mean(unit, mu, weight), 1 / np.bincount(unit, weight)
     found = {}
     if "survey" in catalog:
@@ -182,6 +191,23 @@ def _combine_moduli(catalog: xr.Dataset, galaxy: Index, unit: Index) -> dict[str
     alone = size == 1
     found["mu"] = np.where(alone, mu[first], mean)
     return found | {"mu_err": np.where(alone, error[first], np.sqrt(variance))}
+
+
+def averaged(catalog: xr.Dataset, unit: Index, weight: Array, vote: Array) -> xr.Dataset:
+    """For each `unit`: its modulus by `weight`, its position by `vote`, and its labels."""
+    names = [name for name in ("id", "group", "row") if name in catalog]
+    merged = catalog[names].isel(
+        {DIMENSION: np.unique(unit, return_index=True)[1]}, missing_dims="ignore"
+    )
+    found = _combine_moduli(catalog, unit, weight)
+    centre = np.stack([_mean(unit, axis, vote) for axis in directions(catalog).T], -1)
+    found["glon"], found["glat"] = sky_angles(centre)
+    merged = merged.assign({name: variable(name, values) for name, values in found.items()})
+    if "mu_calibration" in catalog:
+        shifts, usual = catalog["mu_calibration"].variable, column(catalog, "mu_err") ** -2
+        means = np.transpose([_mean(unit, mode, usual) for mode in shifts.values.T])
+        merged["mu_calibration"] = xr.Variable(shifts.dims, means, shifts.attrs)
+    return with_mean_correlations(merged, catalog, unit, weight)
 
 
 def merge(catalog: xr.Dataset) -> xr.Dataset:
@@ -201,25 +227,20 @@ def merge(catalog: xr.Dataset) -> xr.Dataset:
     )
     galaxy, unit = (index[~(conflicting | repeated)] for index in (galaxy, unit))
     vote, cz = _votes(galaxy), _unit_redshift(catalog, galaxy, unit)
-    first = np.unique(unit, return_index=True)[1]
     counts = catalog["members"].values if "members" in catalog else 1
     found: dict[str, np.ndarray]
-    found = {"members": np.rint(np.bincount(unit, vote * counts)).astype(np.int64)}
-    merged = catalog.isel({DIMENSION: first}).drop_vars("group_cz_cmb", errors="ignore")
-    found["cz_cmb"] = cz
-    if len(first) < len(unit):
-        merged = merged[[name for name in ("id", "group", "row") if name in merged]]
-        found |= _combine_moduli(catalog, galaxy, unit)
-        centre = np.stack([_mean(unit, axis, vote) for axis in directions(catalog).T], -1)
-        found["glon"], found["glat"] = sky_angles(centre)
-        if "mu_calibration" in catalog:
-            shifts, weight = catalog["mu_calibration"].variable, column(catalog, "mu_err") ** -2
-            means = np.transpose([_mean(unit, mode, weight) for mode in shifts.values.T])
-            merged["mu_calibration"] = xr.Variable(shifts.dims, means, shifts.attrs)
+    found = {"members": np.rint(np.bincount(unit, vote * counts)).astype(np.int64), "cz_cmb": cz}
+    if len(cz) < len(unit):
+        merged = averaged(catalog, unit, _weights(catalog, galaxy, unit), vote)
+    else:
+        merged = catalog.isel({DIMENSION: np.argsort(unit)})
+    merged = merged.drop_vars("group_cz_cmb", errors="ignore")
     merged = merged.assign({name: variable(name, values) for name, values in found.items()})
     # The several methods of one row of the table are not several rows.
     methods = _neighbours([galaxy, catalog["row"].values]).shape[1] if "row" in catalog else 0
-    return merged.assign_attrs(merged_rows=len(unit) - methods - len(first))
+    return merged.assign_attrs(
+        merged_rows=catalog.attrs.get("merged_rows", 0) + len(unit) - methods - len(cz)
+    )
 
 
 def _check_depth(catalog: xr.Dataset, offset: Array) -> None:

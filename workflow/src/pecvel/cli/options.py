@@ -46,11 +46,13 @@ def options(
     without: Collection[str] = (),
     names: Mapping[str, str] | None = None,
     about: str = "",
+    unparsed: bool = False,
 ) -> Callable[[Command], Command]:
     """Give a command a flag for each setting of `model`, which alone holds its default and checks.
 
     The command gets those that were set as the one dictionary `into`, or else each by itself, as
-    None if it was not. `names` renames flags, and `about` begins each one's help.
+    None if it was not. `names` renames flags, and `about` begins each one's help. If
+    `unparsed`, a flag that takes a value gives the words of each of its uses.
     """
     fields = options_of(model, without=without)
     own = {key: (names or {}).get(key, key) for key in fields}
@@ -60,17 +62,19 @@ def options(
         def gathering(**given: Any) -> None:
             found = Given(given_of({key: given.pop(own[key]) for key in fields}), own)
             for key in (key for key in found if dict in kinds(fields[key].annotation)):
-                found[key] = _pairs(flag(own[key]), found[key])
+                found[key] = found[key] if unparsed else pairs(flag(own[key]), found[key])
             command(**given, **{into: found} if into else dict.fromkeys(fields) | found)
 
         for key in reversed(fields):
-            _option(own[key], fields[key], about)(gathering)
+            _option(own[key], fields[key], about, unparsed)(gathering)
         return gathering
 
     return add
 
 
-def _option(name: str, field: FieldInfo, about: str) -> Callable[[Command], Command]:
+def _option(
+    name: str, field: FieldInfo, about: str, unparsed: bool
+) -> Callable[[Command], Command]:
     parts, declared, usual = kinds(field.annotation), flag(name), field.default
     look: Options = {"multiple": bool({list, tuple, dict} & set(parts))}
     if bool in parts:
@@ -84,10 +88,13 @@ def _option(name: str, field: FieldInfo, about: str) -> Callable[[Command], Comm
     values = [] if usual is None else usual if look["multiple"] else [usual]
     shown = ", ".join(f"{value:g}" if isinstance(value, float) else str(value) for value in values)
     text = about + meaning(field) + " Repeatable." * look["multiple"]
+    if unparsed and bool not in parts:
+        look |= {"multiple": True, "type": str}
     return click.option(declared, help=f"{text}  [default: {shown}]" if shown else text, **look)
 
 
-def _pairs(option: str, words: Iterable[str]) -> dict[str, str]:
+def pairs(option: str, words: Iterable[str]) -> dict[str, str]:
+    """The `words` ROLE=NAME of an `option`, as a dictionary."""
     found: dict[str, str] = {}
     for word in words:
         role, equals, name = word.partition("=")

@@ -6,7 +6,7 @@ from pydantic import Field, field_validator, model_validator
 
 from pecvel.catalogs.reading.settings import ReadSettings
 from pecvel.core.settings import Model, plain_names
-from pecvel.fields.gravity.settings import GravitySettings, GridSettings
+from pecvel.fields.gravity.settings import SURVEY_MAPS, GravitySettings, GridSettings
 from pecvel.growth.calibration.settings import CalibrationSettings, PlaneSettings
 from pecvel.growth.settings import GrowthSettings
 from pecvel.stages.growth_mocks import Settings as MockSettings
@@ -26,31 +26,40 @@ class CalibrationJob(CalibrationSettings):
     """Its path, and any preset and columns."""
 
 
-class ComparisonJob(Model):
-    """Distances, and the redshift survey or density grid to compare them with."""
+class SurveyFiles(Model):
+    """A redshift survey, with any maps of its sky."""
 
-    distances: NamedTable
-    """The distance catalogue: its path, and any preset and columns."""
     redshift_survey: NamedTable | None = None
-    """The same of the redshift survey."""
+    """A flux-limited table: its path, and any preset and columns."""
     survey_mask: str | None = None
     """A HEALPix map of that survey's completeness; see docs/gravity.md."""
     survey_depth: str | None = None
     """A HEALPix map of its magnitude limit."""
-    density_grid: GridSettings | None = None
-    """Or your own grid."""
 
     def maps(self) -> dict[str, str]:
         """The paths of the HEALPix maps that are given, by name."""
-        return self.model_dump(include={"survey_mask", "survey_depth"}, exclude_none=True)
+        return self.model_dump(include=set(SURVEY_MAPS), exclude_none=True)
+
+    @model_validator(mode="after")
+    def _has_its_survey(self) -> Self:
+        if self.maps() and not self.redshift_survey:
+            raise ValueError("survey_mask and survey_depth describe a redshift_survey")
+        return self
+
+
+class ComparisonJob(SurveyFiles):
+    """Distances, and the redshift survey or density grid to compare them with."""
+
+    distances: NamedTable
+    """The distance catalogue: its path, and any preset and columns."""
+    density_grid: GridSettings | None = None
+    """Your own grid, in place of a redshift survey."""
 
     @model_validator(mode="after")
     def _has_one_gravity(self) -> Self:
         if (self.redshift_survey is None) == (self.density_grid is None):
             raise ValueError("give either redshift_survey or density_grid")
         grid = self.density_grid
-        if grid and self.maps():
-            raise ValueError("survey_mask and survey_depth describe a redshift_survey")
         if grid and grid.path.lower().endswith(".npy") and grid.galaxy_sigma8 is None:
             raise ValueError("a .npy density_grid needs galaxy_sigma8 to give a growth rate")
         return self

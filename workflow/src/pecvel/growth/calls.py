@@ -8,13 +8,12 @@ import xarray as xr
 
 from pecvel.catalogs.reading.catalog import read_catalog
 from pecvel.catalogs.reading.formats import TableLike, located
-from pecvel.catalogs.reading.settings import ReadSettings
+from pecvel.catalogs.reading.settings import OF_DISTANCES, ReadSettings
 from pecvel.core.signatures import takes
 from pecvel.cosmology.linear_power import power_of
 from pecvel.errors import InputError
 from pecvel.fields.gravity.files import as_grid, read_grid
-from pecvel.fields.gravity.reconstruction import make_gravity
-from pecvel.fields.gravity.settings import GravitySettings, GridSettings
+from pecvel.fields.gravity.settings import GridSettings
 from pecvel.growth.calibration.distances import make_distances
 from pecvel.growth.calibration.plane import measure_plane
 from pecvel.growth.calibration.settings import CalibrationSettings, PlaneSettings
@@ -27,7 +26,7 @@ Options = Mapping[str, Any] | None
 read = read_catalog
 
 
-@takes(CalibrationSettings, ReadSettings, without=["error_velocity"])
+@takes(CalibrationSettings, ReadSettings, without=OF_DISTANCES)
 def calibrate(catalog: TableLike, *, cosmology: Options = None, **options: Any) -> xr.Dataset:
     """Fit Tully-Fisher or the Fundamental Plane, and give each galaxy a distance.
 
@@ -59,36 +58,6 @@ def fit_plane(path: TableLike, **options: Any) -> xr.Dataset:
     """
     name, held = located(path)
     return measure_plane(PlaneSettings.parse(options | {"path": name}), held)
-
-
-@takes(GravitySettings, ReadSettings, without=["error_velocity"])
-def survey_gravity(
-    survey: TableLike,
-    *,
-    survey_mask: File | None = None,
-    survey_depth: File | None = None,
-    cosmology: Options = None,
-    **options: Any,
-) -> xr.Dataset:
-    """Make the gravity grid of a flux-limited redshift survey.
-
-    The Dataset has `density(x, y, z)` and the `velocity(component, x, y, z)` [km/s] that it
-    predicts, on Galactic axes. docs/gravity.md lists the rest.
-
-    Parameters
-    ----------
-    survey
-        The redshifts: a path, a DataFrame, an astropy Table, a dict of arrays or a Dataset.
-    survey_mask, survey_depth
-        HEALPix FITS maps of its completeness, from 0 to 1, and of its magnitude limit.
-    cosmology
-        Settings of the workflow's section `cosmology`, such as {"omega_m": 0.3}.
-    """
-    settings = GravitySettings.parse(GravitySettings.among(options))
-    table = read(survey, **ReadSettings.among(options))
-    maps = {"survey_mask": survey_mask, "survey_depth": survey_depth}
-    paths = {name: os.fspath(path) for name, path in maps.items() if path}
-    return make_gravity(settings, table, power_of(cosmology), **paths)
 
 
 @takes(GridSettings)

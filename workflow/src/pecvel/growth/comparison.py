@@ -30,7 +30,7 @@ from pecvel.fields.scatter.zero_points import (
 from pecvel.fields.wiener.data import Data
 from pecvel.fields.wiener.estimators import ESTIMATORS
 from pecvel.fields.wiener.models import data_model
-from pecvel.fields.wiener.noise import Noise, Nuisance, Whitening
+from pecvel.fields.wiener.noise import Nuisance, Whitening
 from pecvel.fields.wiener.survey import Survey
 from pecvel.growth import methods
 from pecvel.growth.residuals import Residuals
@@ -77,9 +77,8 @@ class Comparison:
             share = 1 / (1 + survey.sigma_v**2 / survey.prior.velocity_variance())
             values = values + share * survey.weights().cut_offset
         drifts = {"drift": Nuisance(drift.templates(model, survey.catalog), drift.size)}
-        self.data = replace(
-            model.data, values=values, noise=Noise(variance / survey.weight), nuisances=drifts
-        )
+        noise = survey.correlated(variance / survey.weight, model.distance_variance)
+        self.data = replace(model.data, values=values, noise=noise, nuisances=drifts)
         own = membership(survey.catalog["survey_index"].values, drift.surveys).toarray()
         # Their places among the free terms, after the external flow's.
         self.zero_points = slice(3, 3 + drift.surveys)

@@ -102,7 +102,7 @@ def main_result(comparisons: Comparisons, method: str, smoothing: float) -> xr.D
         "fsigma8_systematic_error": described((), systematic, "1", "its error from calibration"),
         **with_error("beta", (), beta, "1", "growth rate over the galaxies' bias"),
         **_external_flow(terms[:3], covariance[:3, :3], weights[:, :3].T @ errors),
-        **hubble_variables(terms[own], covariance[own, own], catalog),
+        **hubble_variables(terms[own], covariance[own, own], comparisons.cleaned),
         **_goodness(comparisons, sky),
         "galaxy_sigma8": grid["galaxy_sigma8"].variable,
         "galaxy_sigma8_error": grid["galaxy_sigma8_error"].variable,

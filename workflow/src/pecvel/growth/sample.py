@@ -84,7 +84,8 @@ class Comparisons:
 
     def _judge(self, sample: xr.Dataset, sigma_v: float) -> Judged:
         one = self._compared(sample, sigma_v, "redshift")
-        return Judged(one.survey, one.model, one.first_fit[2])
+        noise = one.data.noise
+        return Judged.given_others(one.survey, one.model, noise, noise.own(one.first_fit[2]))
 
     def __getitem__(self, method: str) -> Comparison:
         if method not in METHODS:

@@ -107,9 +107,8 @@ class BulkFlows:
         problem, survey = self._fit.coarse, self._fit.coarse.survey
         uniform = survey.response[:, None] * survey.direction
         variance = problem.model.distance_variance + (survey.response * SIGMA_STAR) ** 2
-        weights = flows.maximum_likelihood(
-            uniform, variance / survey.weight, **problem.data.nuisances
-        )
+        noise = survey.correlated(variance / survey.weight, problem.model.distance_variance)
+        weights = flows.maximum_likelihood(uniform, noise, **problem.data.nuisances)
         if np.isnan(weights).any():
             return {}
         found = self._flow("ml_flow", "maximum-likelihood", (), weights)

@@ -12,7 +12,14 @@ from pecvel.core.storage import atomic
 from pecvel.fields.wiener.stored import without_problem
 from pecvel.mesh.dataset import AXES
 
-_TABLES = {"radius": "BULK_FLOW", "mv_radius": "MV_FLOW", "sample": "SURVEYS", "galaxy": "OBJECTS"}
+_TABLES = {
+    "radius": "BULK_FLOW",
+    "mv_radius": "MV_FLOW",
+    "sample": "SURVEYS",
+    "galaxy": "OBJECTS",
+    "survey_galaxy": "REDSHIFT_SURVEY",
+    "pixel": "FOOTPRINT",
+}
 """The table of the variables that begin with a dimension. Any other is named after its own."""
 _OF_FIGURES = "plane"
 _FORMATS = {"f": "D", "i": "K", "u": "K", "b": "L"}

@@ -16,12 +16,13 @@ from pecvel.fields.wiener.solver import Posterior
 _DIRECTIONS, _SHELLS = 600, 48
 
 
-def maximum_likelihood(uniform: Array, variance: Array, **nuisances: Nuisance) -> Array:
-    """The weights of the least-squares flow for independent errors, with `nuisances` fitted too.
+def maximum_likelihood(uniform: Array, errors: Noise | Array, **nuisances: Nuisance) -> Array:
+    """The weights of the least-squares flow, with `nuisances` fitted too.
 
-    They are NaN if the rows do not span all three axes.
+    `errors` may be the variances of independent rows. The weights are NaN if the rows do not span
+    all three axes.
     """
-    noise = Whitening(Noise(variance), nuisances)
+    noise = Whitening(errors if isinstance(errors, Noise) else Noise(errors), nuisances)
     weighted = noise.adjoint(noise.apply(uniform))
     if np.linalg.cond(fisher := uniform.T @ weighted) > 1e10:
         return np.full_like(uniform, np.nan)

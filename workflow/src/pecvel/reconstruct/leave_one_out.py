@@ -27,10 +27,11 @@ class LeaveOneOut:
     def __call__(self, problem: Problem) -> tuple[Judged, Array]:
         """The residuals and their predictions' variance, and the zero points that were found."""
         posterior = problem.rough_posterior
-        mean, noise, response = posterior.mean, problem.data.variance, problem.survey.response
+        errors, response = problem.data.noise, problem.survey.response
+        mean, noise = errors.own(posterior.mean.residual), errors.own_variance
         # The same draws in every round let the rounds settle.
         rng = np.random.default_rng(self._seed)
-        draws = (posterior.realization(rng).residual - mean.residual for _ in range(_DRAWS))
+        draws = (errors.own(posterior.realization(rng).residual) - mean for _ in range(_DRAWS))
         fitted = sum(draw**2 for draw in draws) / _DRAWS
         # Without an object, the variance P at its place would be P/(1 − P/N). Over the prior's,
         # that is smooth in space, so neighbours make up for the few draws.
@@ -39,6 +40,6 @@ class LeaveOneOut:
         usual = response**2 * prior.velocity_variance() + (USUAL_SIZE * problem.model.leverage) ** 2
         unknown = usual * (fitted / usual)[self._near].mean(axis=1) / unshared
         unresolved = prior.velocity_variance() - prior.resolved_variance(problem.model.at, 0.0)
-        residual = mean.residual * (1 + unknown / noise)
-        judged = Judged(problem.survey, problem.model, residual, unknown + response**2 * unresolved)
-        return judged, mean.nuisances["zero_point"]
+        left = mean * (1 + unknown / noise), unknown + response**2 * unresolved
+        judged = Judged.given_others(problem.survey, problem.model, errors, *left)
+        return judged, posterior.mean.nuisances["zero_point"]

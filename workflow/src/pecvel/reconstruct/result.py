@@ -40,9 +40,7 @@ def calibration_variables(fit: MapFit) -> Variables:
         # The distances are judged given the survey, whose own χ² says nothing of them.
         values = values - data.operator.read(problem.flow.meshes)
     chi2 = float(values @ data.noise.solve(fit.mean.residual[: len(values)]) / rows)
-    hubble = hubble_variables(
-        fit.mean.nuisances["zero_point"], fit.offset_covariance, problem.catalog
-    )
+    hubble = hubble_variables(fit.mean.nuisances["zero_point"], fit.offset_covariance, fit.cleaned)
     return hubble | catalog_variables(fit.cleaned, fit.drift, chi2)
 
 

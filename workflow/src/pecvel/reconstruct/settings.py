@@ -1,6 +1,7 @@
 """The settings of a map."""
 
-from typing import Annotated, Literal, Self, TypeAlias
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
@@ -9,6 +10,10 @@ from pecvel.fields.wiener.estimators import having
 
 EstimatorName: TypeAlias = Literal[having("offered")]  # type: ignore[valid-type]
 Axes = Literal["supergalactic", "galactic"]
+GRAVITY_NAMES = {"radius": "survey_radius", "cell": "survey_cell"}
+"""Of the settings of a redshift survey's grid that a map has too."""
+NEEDS_DISTANCES = "needs a catalogue of distances, and this map has only a redshift survey"
+_OF_ANY_MAP = ("sigma_v", "smoothing", "axes", "radius", "cell", "realizations", "landmarks")
 
 
 class MapSettings(DistanceSettings):
@@ -60,3 +65,14 @@ class MapSettings(DistanceSettings):
                 f"bias is used by the estimator {' or '.join(takers)} alone; leave it out"
             )
         return self
+
+
+def needing_distances(options: Mapping[str, Any]) -> list[str]:
+    """Those of a map's `options` that ask for what a redshift survey alone cannot do."""
+    usual = MapSettings().model_dump()
+    idle = {"folds": 0, "mv_radii": []}
+    return [
+        key
+        for key, value in MapSettings.among(options).items()
+        if key not in _OF_ANY_MAP and value not in (usual[key], idle.get(key))
+    ]

@@ -6,6 +6,7 @@ import xarray as xr
 from pecvel.catalogs.dropped import dropped_rows
 from pecvel.cosmology.frames import sky_angles, supergalactic_rotation
 from pecvel.fields.scatter.verdict import RECOVERED, printable, speed_text, verdict_lines
+from pecvel.fields.wiener.estimators import ESTIMATORS
 
 _RADII = (25, 50, 100, 150)
 _UNKNOWN_SCALE = 0.2
@@ -48,12 +49,16 @@ def _map_flow(data: xr.Dataset, radius: int) -> str:
     return _flow(f"map, {radius} Mpc/h", sphere, "bulk_flow")
 
 
+def placement(data: xr.Dataset) -> str:
+    """How a map's objects were fitted, in a few words."""
+    if ESTIMATORS[name := data.attrs["estimator"]].needs_gravity:
+        return "fitted where the survey's gravity places them"
+    return f"fitted by the {name} estimator"
+
+
 def _objects(data: xr.Dataset) -> list[str]:
     outliers, fitted = int(data["outlier"].sum()), int(data["residual"].count())
-    lines = [
-        f"objects   {fitted:,} fitted by the {data.attrs['estimator']} "
-        f"estimator; outliers left out: {outliers:,}"
-    ]
+    lines = [f"objects   {fitted:,} {placement(data)}; outliers left out: {outliers:,}"]
     if rest := data.sizes["galaxy"] - outliers - fitted:
         lines[0] += f"; too near a redshift cut: {rest:,}"
     if merged := data.attrs.get("merged_rows"):

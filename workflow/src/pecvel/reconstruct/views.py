@@ -59,7 +59,7 @@ class ObjectViews:
         self._placed = placed = fit.placed
         self._response, variance = placed.survey.response, placed.data.variance
         self._motion = variance * placed.survey.weight - placed.model.distance_variance
-        self._own, drift = self._motion / variance, placed.drift
+        self._own, drift = self._motion / placed.data.noise.own_variance, placed.drift
         self.drift_distance = np.linspace(0, drift.reach, _DRIFT_STEPS)
         survey = np.repeat(np.arange(drift.surveys), _DRIFT_STEPS)
         self._drift_shapes = drift.shapes(np.tile(self.drift_distance, drift.surveys), survey)
@@ -67,7 +67,7 @@ class ObjectViews:
     def __call__(self, solution: Solution) -> dict[str, np.ndarray]:
         flow = self._placed.data.operator.read(solution.field.meshes)
         # An object's residual is shared between its own motion and its distance error.
-        motion = flow + self._own * self._placed.residual(solution)
+        motion = flow + self._own * self._placed.data.noise.own(self._placed.residual(solution))
         return {
             "drift": (self._drift_shapes @ solution.nuisances["drift"]).reshape(-1, _DRIFT_STEPS),
             "flow_velocity": flow / self._response,

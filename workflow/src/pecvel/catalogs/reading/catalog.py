@@ -1,6 +1,7 @@
 """From a table to a catalogue: Galactic positions, CMB redshifts and distance moduli."""
 
 import json
+import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,12 +13,13 @@ import xarray as xr
 
 from pecvel.catalogs.dropped import drop
 from pecvel.catalogs.reading import distances, roles, sky
+from pecvel.catalogs.reading.covariance import read_covariance, with_covariance
 from pecvel.catalogs.reading.formats import Held, TableLike, is_netcdf, located, open_table
 from pecvel.catalogs.reading.settings import ReadSettings
 from pecvel.catalogs.reading.values import impossible_redshift, role_values
 from pecvel.catalogs.schema import DIMENSION, LABELS, VARIABLES, variable
 from pecvel.core import storage
-from pecvel.core.checks import Array, Mask
+from pecvel.core.checks import Array, Index, Mask
 from pecvel.core.signatures import takes
 from pecvel.core.stamping import stamped
 from pecvel.core.tables import cells
@@ -61,35 +63,45 @@ def read_catalog(
         A file, a DataFrame, an astropy Table, a dict of arrays or a Dataset. A valid catalogue,
         in memory or as NetCDF, keeps all its variables and values.
     """
-    name, held = located(path)
+    (name, held), matrix = located(path), options.get("covariance")
+    if matrix is None or isinstance(matrix, str | os.PathLike):
+        options["covariance"], matrix = matrix and os.fspath(matrix), None
+    else:
+        options["covariance"] = "<array>"
     settings = ReadSettings.parse(
         options | {"path": name, "preset": preset, "columns": columns or {}}
     )
     if isinstance(held, xr.Dataset) and _is_catalog(held):
         with naming(name):
-            return _stored(held.copy(), settings, "a Dataset")
-    return load_catalog(settings, held)
+            return _stored(held.copy(), settings, "a Dataset", matrix)
+    return load_catalog(settings, held, matrix)
 
 
 @stamped("read_catalog")
-def load_catalog(settings: ReadSettings, held: Held | None = None) -> xr.Dataset:
-    """The usable rows of the table at `settings.path`, or of the one that is `held` in memory."""
+def load_catalog(
+    settings: ReadSettings, held: Held | None = None, matrix: Any = None
+) -> xr.Dataset:
+    """The usable rows of the table at `settings.path`, or of the one that is `held` in memory.
+
+    Its covariance is the file that the `settings` name, or the `matrix` in memory.
+    """
     file = Path(str(settings.path))
     with naming(file):
         if held is None and is_netcdf(file) and file.suffix not in (".h5", ".hdf5"):
             with storage.read(file) as stored:
                 check_size(max(stored.sizes.values(), default=0))
                 if _is_catalog(held := stored.load()):
-                    return _stored(stored, settings, "a NetCDF catalogue")
+                    return _stored(stored, settings, "a NetCDF catalogue", matrix)
         known = roles.known_names(settings.columns)
         source = open_table(file if held is None else held, known, settings.table)
         chosen = roles.choose_preset(source.names, settings.preset)
         header = roles.Header.of(source.names, settings.columns, chosen, roles.ROLES)
-        catalog, values = _convert(source, header, settings.drop_bad_rows)
+        catalog, values = _convert(source, header, settings)
         catalog.attrs |= chosen.get("declares", {}) | _declared(source.comments)
-        catalog = _pure(catalog, values, settings.error_velocity)
+        rows, count = catalog["row"].values - 1, len(next(iter(values.values())))
+        catalog = _pure(catalog, values, settings, _covariance(settings, matrix, count, rows))
     return catalog.assign_attrs(
-        source=file.name, preset=chosen["name"], header=listing(source.names)
+        source=file.name, preset=chosen["name"], header=listing(source.names), table_rows=count
     )
 
 
@@ -102,11 +114,25 @@ def _is_catalog(dataset: xr.Dataset) -> bool:
     return DIMENSION in dataset.dims and (plain or (made and {"glon", "cz_cmb"} <= ours.keys()))
 
 
-def _stored(catalog: xr.Dataset, settings: ReadSettings, kind: str) -> xr.Dataset:
+def _stored(catalog: xr.Dataset, settings: ReadSettings, kind: str, matrix: Any) -> xr.Dataset:
     if settings.preset or settings.columns or settings.table:
         raise InputError(f"{kind} has fixed names; drop --preset and --column")
-    check_size(catalog.sizes[DIMENSION])
-    return _pure(_checked(catalog, settings.drop_bad_rows), {}, settings.error_velocity)
+    check_size(count := catalog.sizes[DIMENSION])
+    if settings.covariance and "errors_replaced" in catalog.attrs:
+        raise InputError(
+            "a velocity term has left its errors, and would stay in the covariance; "
+            "give the covariance with the original table"
+        )
+    catalog = _checked(catalog.assign(place=(DIMENSION, np.arange(count))), settings.drop_bad_rows)
+    covariance = _covariance(settings, matrix, count, catalog["place"].values)
+    return _pure(catalog.drop_vars("place"), {}, settings, covariance)
+
+
+def _covariance(settings: ReadSettings, matrix: Any, count: int, rows: Index) -> Array | None:
+    """That of some `rows` of a table of `count`, if it has one."""
+    if not settings.covariance:
+        return None
+    return read_covariance(Path(settings.covariance) if matrix is None else matrix, count, rows)
 
 
 def _checked(catalog: xr.Dataset, drop_bad: bool) -> xr.Dataset:
@@ -147,23 +173,37 @@ def _declared(comments: str) -> dict[str, Any]:
     return found
 
 
-def _pure(catalog: xr.Dataset, values: Mapping[str, Array], asked: float | None) -> xr.Dataset:
-    """The catalogue without the velocity term of the option, the table or else a column."""
+def _pure(
+    catalog: xr.Dataset,
+    values: Mapping[str, Array],
+    settings: ReadSettings,
+    covariance: Array | None,
+) -> xr.Dataset:
+    """The catalogue with the errors of any `covariance`, and without their velocity term."""
+    term = _velocity_term(catalog, values, settings.error_velocity)
+    if covariance is not None:
+        return with_covariance(catalog, covariance, term)
+    if term is not None:
+        return distances.without_velocity(catalog, term)
+    return catalog.assign_attrs(error_velocity=0.0) if settings.error_velocity == 0 else catalog
+
+
+def _velocity_term(
+    catalog: xr.Dataset, values: Mapping[str, Array], asked: float | None
+) -> Array | None:
+    """That which each error holds [mag], by the option, the table or else a column."""
     velocity = catalog.attrs.get("error_velocity", asked)
     if asked not in (None, 0, velocity):
         raise InputError(
             f"it declares that its errors hold {velocity:g} km/s; leave out --error-velocity"
         )
     if (velocity := velocity if asked is None else asked) == 0:
-        return catalog.assign_attrs(error_velocity=0.0)
+        return None
     if velocity is None and "mu_err_velocity" in values:
-        return distances.without_velocity(catalog, values["mu_err_velocity"][catalog["row"] - 1])
+        return values["mu_err_velocity"][catalog["row"] - 1]
     if velocity is None and "error_velocity" in values:
         velocity = values["error_velocity"][catalog["row"] - 1]
-    if velocity is None:
-        return catalog
-    term = distances.velocity_term(velocity, catalog["cz_cmb"].values)
-    return distances.without_velocity(catalog, term)
+    return None if velocity is None else distances.velocity_term(velocity, catalog["cz_cmb"].values)
 
 
 def _extras(header: roles.Header, redshift: str) -> dict[str, roles.Place]:
@@ -184,12 +224,12 @@ def _extras(header: roles.Header, redshift: str) -> dict[str, roles.Place]:
 
 
 def _convert(
-    source: Source, header: roles.Header, drop_bad: bool
+    source: Source, header: roles.Header, settings: ReadSettings
 ) -> tuple[xr.Dataset, dict[str, Array]]:
     """The usable rows, and the values of each role in all rows."""
     assigned = header.assign()
     redshift = next(role for role in roles.REDSHIFTS if role in assigned)
-    columns = roles.load(source, assigned | _extras(header, redshift), drop_bad)
+    columns = roles.load(source, assigned | _extras(header, redshift), settings.drop_bad_rows)
     text = (*roles.LABEL_ROLES, "skip", "other")
     values = role_values({k: c for k, c in columns.items() if k.partition(":")[0] not in text})
     found = _variables(values, columns, redshift, source.comments)
@@ -206,7 +246,9 @@ def _convert(
         reasons |= {f"missing {r}": np.isnan(found[r]) for r in roles.OBSERVABLES if r in found}
     catalog = drop(catalog, reasons)
     distances.check_hubble_flow(catalog, columns[redshift].name)
-    if methods := [key[3:] for key in values if key.startswith("mu:")]:
+    methods = [key[3:] for key in values if key.startswith("mu:")]
+    # A covariance is that of each row's one modulus, so the row is not split.
+    if methods and not settings.covariance:
         catalog = distances.by_method(catalog, values, methods)
     return catalog, values
 

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from pecvel.catalogs.schema import DIMENSION, variable
-from pecvel.core.checks import Array
+from pecvel.core.checks import Array, Mask
 from pecvel.cosmology.distances import comoving_distance
 from pecvel.cosmology.frames import solar_stretch, unit_vectors
 from pecvel.cosmology.parameters import Cosmology
@@ -15,7 +15,7 @@ from pecvel.indicators.lognormal import LN_PER_MAG, distance_from_modulus, modul
 
 _PLAUSIBLE_H0 = (10, 500)
 #: A smaller share of a stated variance than this is lost in rounding and conventions.
-_DISCERNIBLE = 0.02
+DISCERNIBLE = 0.02
 
 
 def _modulus(distance: Array) -> Array:
@@ -73,17 +73,17 @@ def velocity_term(velocity: float | Array, cz: Array) -> Array:
     return velocity / np.maximum(abs(cz), 1) / LN_PER_MAG
 
 
-def without_velocity(catalog: xr.Dataset, term: Array) -> xr.Dataset:
+def without_velocity(catalog: xr.Dataset, term: Array, lost: Mask | None = None) -> xr.Dataset:
     """The catalogue with `term` [mag] taken out of `mu_err` in quadrature.
 
-    Where nothing discernible is left, a row gets the median of the others, or its stated error if
-    that is smaller. The attribute `errors_replaced` counts them.
+    A row is `lost` where nothing discernible is left, unless the caller says otherwise. It gets the
+    median of the others, or its stated error if that is smaller, and `errors_replaced` counts it.
     """
     if "mu_err" not in catalog or "sigma_ln" in catalog:
         raise InputError("only a table of moduli can hold a velocity term; leave it out")
     stated = catalog["mu_err"].values
     left = stated**2 - np.nan_to_num(term) ** 2
-    lost = left < _DISCERNIBLE * stated**2
+    lost = left < DISCERNIBLE * stated**2 if lost is None else lost
     if 2 * lost.sum() > len(lost):
         raise InputError(
             f"the velocity term leaves nothing of the errors of {lost.sum()} of {len(lost)} rows, "

@@ -4,6 +4,9 @@ from pydantic import Field
 
 from pecvel.core.settings import Model
 
+OF_DISTANCES = ("error_velocity", "covariance")
+"""The settings that only a table of distances takes."""
+
 
 class TableOptions(Model):
     """How any table is read."""
@@ -25,3 +28,5 @@ class ReadSettings(TableOptions):
     """A known layout, such as cf4-groups; recognised from the header unless given."""
     error_velocity: float | None = Field(default=None, ge=0, le=5000)
     """An rms velocity [km/s] that the distance errors already include, to be taken out."""
+    covariance: str | None = None
+    """That of the moduli [mag²] in row order: .npy, text with the size first, or an array."""

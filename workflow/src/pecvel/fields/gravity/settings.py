@@ -4,6 +4,9 @@ from pydantic import Field
 
 from pecvel.core.settings import Model
 
+SURVEY_MAPS = ("survey_mask", "survey_depth")
+"""The HEALPix maps that may come with a redshift survey."""
+
 
 class GravitySettings(Model):
     """Gravity from a redshift survey."""

@@ -1,7 +1,7 @@
 """A catalogue's noise, fitted in turn with whatever predicts its velocities."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import xarray as xr
@@ -24,6 +24,7 @@ from pecvel.fields.scatter.model import (
 )
 from pecvel.fields.scatter.zero_points import ZERO_POINT_WIDTH
 from pecvel.fields.wiener.data import DataModel
+from pecvel.fields.wiener.noise import Noise
 from pecvel.fields.wiener.survey import LOCAL, Survey
 
 _FEWEST_LOCAL = 20
@@ -64,6 +65,19 @@ class Judged(NamedTuple):
     model: DataModel
     residual: Array
     variance: Array | float = 0.0
+
+    @classmethod
+    def given_others(
+        cls,
+        survey: Survey,
+        model: DataModel,
+        noise: Noise,
+        own: Array,
+        variance: Array | float = 0.0,
+    ) -> Self:
+        """For residuals from which `noise.own` took the errors that objects share."""
+        left = model.distance_variance - (noise.variance - noise.own_variance)
+        return cls(survey, model._replace(distance_variance=np.maximum(left, 0)), own, variance)
 
 
 class _State(NamedTuple):

@@ -1,5 +1,6 @@
 """The stored variables that say how well a model describes its catalogue, and what it gives."""
 
+import json
 from collections.abc import Sequence
 
 import numpy as np
@@ -65,21 +66,24 @@ def catalog_variables(cleaned: Cleaned, drift: Measured, chi2: float) -> Variabl
     return found
 
 
-def hubble_variables(offsets: Array, covariance: Array, catalog: xr.Dataset) -> Variables:
+def hubble_variables(offsets: Array, covariance: Array, cleaned: Cleaned) -> Variables:
     """H0 overall and by survey, from the surveys' `offsets` in ln d and their `covariance`.
 
     Where the surveys disagree, their scatter is added to the overall error.
     """
+    catalog, surveys = cleaned.catalog, cleaned.surveys
+    own, unit = np.sqrt(np.diag(covariance)), "km/s/Mpc"
+    # Distances that were calibrated on redshifts have only the H0 that was assumed for them.
+    used = ~np.isin(surveys, json.loads(catalog.attrs.get("assumed_scales", "[]")))
+    scale = np.nan if "nominal_h" in catalog.attrs else HUBBLE * catalog.attrs["h"]
+    each = np.where(used, scale * np.exp(-offsets), np.nan)[:, None] * np.c_[np.ones(len(own)), own]
+    offsets, covariance = offsets[used], covariance[np.ix_(used, used)]
     share = 1 / np.diag(covariance) / np.sum(1 / np.diag(covariance))
-    mean, unit = share @ offsets, "km/s/Mpc"
+    mean = share @ offsets
     # The flow moves all surveys alike, so only their differences tell whether they agree.
     apart, degrees = np.diff(np.eye(len(offsets)), axis=0), max(len(offsets) - 1, 1)
     chi2 = offsets @ apart.T @ np.linalg.solve(apart @ covariance @ apart.T, apart @ offsets)
     agree = chdtrc(degrees, chi2) > _DISAGREE
-    # Distances that were calibrated on redshifts have only the H0 that was assumed for them.
-    scale = np.nan if "nominal_h" in catalog.attrs else HUBBLE * catalog.attrs["h"]
-    own = np.sqrt(np.diag(covariance))
-    each = scale * np.exp(-offsets)[:, None] * np.c_[np.ones(len(own)), own]
     error = np.sqrt(share @ covariance @ share + (not agree) * share @ (offsets - mean) ** 2)
     overall = scale * np.exp(-mean) * np.array([1, error])
     return {

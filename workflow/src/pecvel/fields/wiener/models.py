@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 from numpy.random import Generator
 
+from pecvel.catalogs.correlations import is_correlated
 from pecvel.catalogs.preparation import distance_kind
 from pecvel.catalogs.schema import column
 from pecvel.core.checks import Array
@@ -35,8 +36,8 @@ def _ordinary(
 ) -> DataModel:
     """Eq 55: each datum reads the velocity at one point."""
     operator = Sightlines(survey.prior, survey.direction, at, velocity=survey.response)
-    noise = survey.noise(variance, at, np.zeros(1))
-    return DataModel(Data(operator, values, Noise(noise)), leverage, at, variance)
+    noise = survey.correlated(survey.noise(variance, at, np.zeros(1)), variance)
+    return DataModel(Data(operator, values, noise), leverage, at, variance)
 
 
 def _placed(name: str, survey: Survey, rng: Generator) -> tuple[Array, Array]:
@@ -158,6 +159,11 @@ def coupled(survey: Survey, rng: Generator) -> DataModel:
 
 def check_suited(catalog: xr.Dataset, estimator: str, word: str = "estimator") -> None:
     """Refuse an `estimator` that would take this catalogue's kind of distances for another."""
+    if ESTIMATORS[estimator].needs_selection and is_correlated(catalog):
+        raise InputError(
+            f"the {word} {estimator} infers each distance by itself, so it cannot take errors that "
+            f"objects share; leave out --covariance, or use another --{word} and inverse distances"
+        )
     if (kind := distance_kind(catalog)) in ESTIMATORS[estimator].suits:
         return
     if kind == "corrected":

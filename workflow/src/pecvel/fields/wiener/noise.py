@@ -4,6 +4,7 @@ Wherever `values` are taken, they have one entry or one row for each datum.
 """
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -88,6 +89,18 @@ class Noise:
         own = cho_solve((self._root, True), (values[self.rows].T / sigma).T)
         solved[self.rows] = (own.T / sigma).T
         return solved
+
+    @cached_property
+    def own_variance(self) -> Array:
+        """Of each row's noise, given that of all the others."""
+        own = self.variance.copy()
+        inverse = solve_triangular(self._root, np.eye(len(self.rows)), lower=True)
+        own[self.rows] /= np.sum(inverse**2, axis=0)
+        return own
+
+    def own(self, values: Array) -> Array:
+        """One noise of each row, less what that of the others leads one to expect of it."""
+        return self.own_variance * self.solve(values) if len(self.rows) else values
 
     def covariance(self, weights: Array) -> Array:
         """Of the sums that the columns of `weights` (row, sum) give: weightsᵀ N weights."""

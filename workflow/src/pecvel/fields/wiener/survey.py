@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
+from pecvel.catalogs.correlations import correlations_of
 from pecvel.catalogs.preparation import limit_distance
 from pecvel.catalogs.schema import column, directions
 from pecvel.core.checks import Array, Index, Profile
@@ -15,7 +16,7 @@ from pecvel.errors import InputError
 from pecvel.fields.placements import Assumptions
 from pecvel.fields.radial import fit_selection
 from pecvel.fields.wiener.field import Field
-from pecvel.fields.wiener.noise import Nuisance
+from pecvel.fields.wiener.noise import Noise, Nuisance
 from pecvel.fields.wiener.parts import parts_of_equal_depth
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.sightlines import REACH, DensityField, Weights, mean_redshift
@@ -152,6 +153,14 @@ class Survey:
         """w(r|d) of every galaxy."""
         step = _NODES_APART * self.prior.levels[0].grid.spacing
         return Weights(self.direction, *self._distances, self.radial_prior, step, density)
+
+    def correlated(self, variance: Array, distance_variance: Array) -> Noise:
+        """Noise of this `variance`, whose part from distances is correlated as the moduli are."""
+        rows, correlation = correlations_of(self.catalog)
+        share = np.sqrt(np.minimum(distance_variance / variance, 1))[rows]
+        correlation *= np.outer(share, share)
+        np.fill_diagonal(correlation, 1)
+        return Noise(variance, rows, correlation)
 
     def noise(self, distance_variance: Array, r: Array, width: Array, bias: float = 0.0) -> Array:
         """The variance [(Mpc/h)²] of each galaxy's datum that the meshes do not account for.

@@ -14,7 +14,7 @@ _HIDDEN, _MOST_LEVELS = "#D9D9D9", 10
 
 
 def draw(data: xr.Dataset) -> Figure:
-    """Equal-area maps of a gravity grid's limit and, if a mask made it vary, its coverage."""
+    """Equal-area maps of a redshift survey's limit and, if a mask made it vary, its coverage."""
     coverage, limit = data["coverage"].values, data["magnitude_limit"].values.round(2)
     seen = coverage > 0
     # Without a mask, only the pixels on the edge of the plane are partly covered.
@@ -44,7 +44,7 @@ def draw(data: xr.Dataset) -> Figure:
             bar.set_ticks((steps[1:] + steps[:-1]) / 2, labels=[f"{m:.2f}" for m in levels])
             bar.minorticks_off()
         galactic_grid(sky)
-    share = float(data["sky_fraction"])
+    share = coverage.mean()
     axes[0].set_title(
         f"Galactic coordinates; {share:.0%} of the sky is covered; grey is unobserved"
     )

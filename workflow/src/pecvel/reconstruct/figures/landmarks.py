@@ -8,10 +8,10 @@ from pecvel.cosmology.frames import supergalactic_rotation, unit_vectors
 #: Galactic longitude and latitude [degrees], and a rough distance [Mpc/h]: labels, not data.
 CLUSTERS = {
     "Virgo": (283.8, 74.5, 12),
-    "Great Attractor": (302.4, 21.6, 35),
+    "Centaurus": (302.4, 21.6, 33),
     "Hydra": (269.6, 26.5, 41),
     "Norma": (325.3, -7.3, 49),
-    "Perseus-Pisces": (140.0, -22.0, 50),
+    "Perseus": (150.6, -13.3, 52),
     "Coma": (58.1, 88.0, 71),
     "Hercules": (31.6, 44.5, 110),
     "Shapley": (312.0, 30.7, 144),

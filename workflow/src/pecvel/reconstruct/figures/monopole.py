@@ -17,8 +17,9 @@ def draw(data: xr.Dataset) -> Figure:
     """The mean radial velocity on spheres, and each large survey's drift where it has objects."""
     if "monopole" not in data:
         raise InputError("this map does not hold its monopole; reconstruct it again")
-    figure = Figure(figsize=(PAGE_WIDTH, 3.1))
-    outflow, drift = figure.subplots(1, 2)
+    count = 1 + ("drift" in data)
+    figure = Figure(figsize=(PAGE_WIDTH * (1 + count) / 3, 3.1))
+    outflow, *rest = panels = figure.subplots(1, count, squeeze=False)[0]
     r, rms = data["radius"].values, data["monopole_expected"].values
     outflow.fill_between(
         r, -rms, rms, color=GREY, alpha=0.2, linewidth=0, label=r"$\Lambda$CDM rms"
@@ -26,15 +27,13 @@ def draw(data: xr.Dataset) -> Figure:
     _trace(outflow, r, data, "monopole", 1, BLUE, "the map")
     outflow.set(xlabel=f"radius of the sphere {MPC}", ylabel=f"mean radial velocity {KMS}")
     outflow.set_xlim(r[0], r[-1])
-    _drifts(drift, data)
-    for axes in (outflow, drift):
+    for axes in rest:
+        _drifts(axes, data)
+    for axes in panels:
         reach = np.abs(axes.get_ylim()).max()
         axes.set_ylim(-1.1 * reach, 1.4 * reach)
         axes.axhline(0, color="black", linewidth=0.5)
     outflow.legend(loc="upper left", ncols=2)
-    # A survey's name is the user's text, and no formula.
-    for name in drift.legend(loc="upper left", ncols=2).get_texts()[1:]:
-        name.set_parse_math(False)
     return figure
 
 
@@ -52,6 +51,8 @@ def _drifts(axes: Axes, data: xr.Dataset) -> None:
     axes.plot(r, like, ":", color=GREY, label=r"like a $\Lambda$CDM monopole")
     axes.plot(r, -like, ":", color=GREY)
     for rank, index in enumerate(np.argsort([-len(s) for s in own])[:_MOST_SURVEYS]):
+        if not len(own[index]):
+            continue
         seen = (own[index].min() - x[1] <= x) & (x <= own[index].max() + x[1])
         one, colour = data.isel(sample=index, drift_distance=seen), colormaps["tab10"](rank)
         _trace(
@@ -65,6 +66,9 @@ def _drifts(axes: Axes, data: xr.Dataset) -> None:
         )
     axes.set(xlabel=f"redshift distance {MPC}", ylabel="drift of the measured distances [%]")
     axes.set_xlim(0, x[-1])
+    # A survey's name is the user's text, and no formula.
+    for name in axes.legend(loc="upper left", ncols=2).get_texts()[1:]:
+        name.set_parse_math(False)
 
 
 def _trace(

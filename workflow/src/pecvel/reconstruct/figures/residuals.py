@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from scipy.stats import norm
 
 from pecvel.core.style import BLUE, GREY, KMS, NAVY, ORANGE, PAGE_WIDTH
+from pecvel.reconstruct.summary import placement
 
 _LABEL = "residual / noise"
 
@@ -38,7 +39,7 @@ def draw(data: xr.Dataset) -> Figure:
     spread.legend(loc="upper left")
     _trend(trend, cz, residual, weight)
     figure.suptitle(
-        rf"{data.attrs['estimator']} estimator, $\chi^2$ per object "
+        rf"Objects {placement(data)}; $\chi^2$ per object "
         rf"{float(data['chi2_per_object']):.2f}, $\sigma_v={float(data['sigma_v']):.0f}$ "
         + KMS[1:-1],
         fontsize="medium",
