@@ -3,7 +3,7 @@ CORES ?= all
 WORKERS ?= 2
 BIN := .venv/bin
 
-.PHONY: all quick setup test lint pytest check-routes lock rulegraph benchmark
+.PHONY: all quick setup test lint pytest check-routes lock reference rulegraph benchmark
 
 all: setup
 	$(BIN)/snakemake --cores $(CORES)
@@ -36,6 +36,9 @@ pytest: setup
 # for `make test`. ROUTES picks some, as in `make check-routes ROUTES="wheel or git"`.
 check-routes: setup
 	$(BIN)/pytest tests/routes -v -s -k "$(ROUTES)"
+
+reference: setup
+	$(BIN)/python docs/make_reference.py
 
 # Needs Graphviz.
 rulegraph: setup
