@@ -30,6 +30,8 @@ NAMES = {
     "tully_fisher": ["tully_fisher.csv"],
     "plane": ["FP6dFGS.txt"],
     "targets": ["targets.csv"],
+    "supernovae": ["supernovae.csv"],
+    "covariance": ["supernovae.cov"],
     "density": ["density.npy"],
     "power_table": ["power.txt"],
     "power": ["results/quick/linear_power.nc"],
@@ -123,6 +125,13 @@ class StandIns:
     def targets(self, path):
         t = self._surveys[1].isel(galaxy=slice(20))
         _write(path, glon=t.glon, glat=t.glat, cz_cmb=t.cz_cmb)
+
+    def supernovae(self, path):
+        write_csv(self._surveys[0].isel(galaxy=slice(100)), path)
+
+    def covariance(self, path):
+        matrix = np.diag(self._surveys[0].mu_err[:100] ** 2) + 0.002
+        np.savetxt(path, np.r_[100, matrix.ravel()])
 
     def density(self, path):
         blobs.write_grid(path)

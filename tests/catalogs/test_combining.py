@@ -1,6 +1,7 @@
 """Several catalogues as one."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from pecvel import read_catalog
@@ -69,6 +70,14 @@ def test_a_member_joins_its_group_and_takes_its_redshift(truth):
     found = combined(cluster, measured(cluster[2:].drop(columns="group"), 0.1, 2))
     assert (found.cz_cmb.item(), found.members.item()) == (7000, 3)
     assert found.glon.item() == pytest.approx(11)
+
+
+def test_the_outer_members_of_a_group_that_lists_none_count_once(truth):
+    groups = measured(truth[:100], 0.4, 1)
+    groups.iloc[0] = [10, 40, 7000, 35, 0.05]
+    outer = groups.iloc[[0, 0]].assign(glon=[11.5, 30], cz_cmb=7600.0, mu_err=0.4)
+    found = combined(groups, pd.concat([groups[1:50], outer]))
+    assert list(found.glon[100:]) == [30]
 
 
 def test_each_catalogue_keeps_its_covariance(truth):

@@ -177,7 +177,7 @@ def test_a_diagonal_matrix_gives_the_plain_map(shared):
     table = frame(200).assign(mu_err=np.linspace(0.08, 0.14, 200))
     matrix = np.diag(table.mu_err**2) + shared
     plain = solve(read_catalog(table), cell=20)
-    found = solve(read_catalog(table.assign(mu_err=1.0), covariance=matrix), cell=20)
+    found = solve(read_catalog(table.drop(columns="mu_err"), covariance=matrix), cell=20)
     for name in ("H0", "H0_error", "sigma_v", "error_scale", "ml_flow", "posterior_velocity"):
         assert found[name].values == pytest.approx(plain[name].values, rel=1e-3, abs=0.01), name
 

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from scipy.special import ndtri
 from pecvel.catalogs.correlations import weights_within, with_joined_correlations
 from pecvel.catalogs.dropped import drop, dropped_rows
 from pecvel.catalogs.merging import averaged, components, identify, merge
-from pecvel.catalogs.places import Places, Reach
+from pecvel.catalogs.places import Places, Reach, galaxies_worth
 from pecvel.catalogs.preparation import distance_kind
 from pecvel.catalogs.schema import DIMENSION, column, directions, variable
 from pecvel.core.checks import Index, Mask
@@ -31,8 +31,12 @@ _SAME_HALO = Reach(0.4, 400.0)
 """Holds a group and its inner members, which have one velocity."""
 _LOCAL_SCALE = 20.0
 """[Mpc/h] within which a halo's angle stops growing, or it would join unrelated neighbours."""
+_NEARBY = 1000.0
+"""[km/s]"""
 _INDEPENDENT = 0.5
 """The least variance of two surveys' differences, over that of independent errors."""
+_AS_GOOD = 0.6
+"""The share of the greatest weight at which an earlier catalogue's measurement is kept."""
 _ROUNDING = 1.1e-3
 """[mag]"""
 
@@ -71,6 +75,13 @@ class _Part:
         own, others = np.hstack([there, back])
         return np.unique([self.object[own], other.object[others]], axis=1)
 
+    def holding(self, other: "_Part") -> Index:
+        """Of shape (2, pair): each group that lists no members, and those that may be in it."""
+        worth = galaxies_worth(column(self.objects, "mu_err"))
+        # One nearby galaxy may be as precise as a cluster.
+        telling = (self.objects["members"].values == 1) & (self.centres.cz > _NEARBY)
+        return self.centres.members(other.centres, worth * telling)
+
 
 def _names(tables: Sequence[xr.Dataset]) -> list[str]:
     """Each file's stem. A table in memory, or one whose stem is another's too, gets its number."""
@@ -107,7 +118,7 @@ def _repeated(whole: xr.Dataset, same: Index, pairs: Index) -> Mask:
     mu, error = column(whole, "mu"), column(whole, "mu_err")
     names, survey = np.unique(whole["survey"].values, return_inverse=True)
     found = np.maximum(*(abs(x[pairs[0]] - x[pairs[1]]) for x in (mu, error))) < _ROUNDING
-    kind, wanted = (survey[each[0]] * len(names) + survey[each[1]] for each in (same, pairs))
+    kind, wanted = ([len(names), 1] @ np.sort(survey[each], axis=0) for each in (same, pairs))
     for label in np.unique(kind):
         first, second = same[:, kind == label]
         gap = mu[first] - mu[second]
@@ -117,11 +128,30 @@ def _repeated(whole: xr.Dataset, same: Index, pairs: Index) -> Mask:
 
 
 def _superseded(whole: xr.Dataset, part: Index, repeats: Index) -> Mask:
-    """Of the objects that `repeats` join, those of all but the `part` that weighs most."""
+    """Of the objects that `repeats` join, those of all but the first `part` with a good weight."""
     linked, weight = components(len(part), repeats), column(whole, "mu_err") ** -2
     total = np.zeros((linked.max() + 1, part.max() + 1))
     np.add.at(total, (linked, part), weight)
-    return part != total.argmax(axis=1)[linked]
+    return part != np.argmax(total >= _AS_GOOD * total.max(axis=1, keepdims=True), axis=1)[linked]
+
+
+def _linked(whole: xr.Dataset, parts: Sequence[_Part]) -> tuple[Index, Mask]:
+    """For each object of the `parts`: the number of those that are one, and whether it repeats."""
+    sizes = [len(part.centres.cz) for part in parts]
+    start, same, near, held = np.cumsum([0, *sizes]), [], [], []
+    for (i, one), (j, other) in permutations(enumerate(parts), 2):
+        held.append(one.holding(other) + start[[i, j], None])
+        if i < j:
+            same.append(one.matched(other, _SAME_OBJECT, 0.0) + start[[i, j], None])
+            near.append(one.matched(other, _SAME_HALO, _LOCAL_SCALE) + start[[i, j], None])
+    pairs, twins, members = np.hstack([*same, *near]), np.hstack(same), np.hstack(held)
+    part = np.repeat(np.arange(len(parts)), sizes)
+    lost = _superseded(whole, part, pairs[:, _repeated(whole, twins, pairs)])
+    # An outer member has no match, yet its measurement is in its group's.
+    group, member = members[:, _repeated(whole, twins, members)]
+    error = column(whole, "mu_err")
+    lost[member[~lost[group] & ~np.isin(member, pairs) & (error[group] < error[member])]] = True
+    return components(len(part), pairs), lost
 
 
 def _attributes(parts: Sequence[_Part], merged: xr.Dataset) -> dict[str, object]:
@@ -152,20 +182,13 @@ def combine(settings: Model, *tables: xr.Dataset) -> xr.Dataset:
     for table, name in zip(tables, _names(tables), strict=True):
         with naming(table.attrs.get("source", name)):
             parts.append(_Part(table.load(), name))
-    whole, sizes = _joined(parts), [len(part.centres.cz) for part in parts]
-    same, near, start = [], [], np.cumsum([0, *sizes])
-    for (i, one), (j, other) in combinations(enumerate(parts), 2):
-        same.append(one.matched(other, _SAME_OBJECT, 0.0) + start[[i, j], None])
-        near.append(one.matched(other, _SAME_HALO, _LOCAL_SCALE) + start[[i, j], None])
-    pairs = np.hstack([*same, *near])
-    repeats = pairs[:, _repeated(whole, np.hstack(same), pairs)]
-    lost = _superseded(whole, np.repeat(np.arange(len(parts)), sizes), repeats)
-    unit, members = components(len(lost), pairs), whole["members"].values
-    order = np.lexsort([column(whole, "mu_err"), -members, unit])
-    leader = whole[["glon", "glat", "cz_cmb", "members"]].isel(
-        {DIMENSION: order[np.unique(unit[order], return_index=True)[1]]}
-    )
-    whole, unit = drop(whole, {"measured in another catalogue": lost}), unit[~lost]
-    merged = averaged(whole, unit, weights_within(whole, unit), np.ones(len(unit))).assign(leader)
+    whole = _joined(parts)
+    unit, lost = _linked(whole, parts)
+    order = np.lexsort([column(whole, "mu_err"), -whole["members"].values, unit])
+    leaders = order[np.unique(unit[order], return_index=True)[1]]
+    left, unit = np.unique(unit[~lost], return_inverse=True)
+    places = whole[["glon", "glat", "cz_cmb", "members"]].isel({DIMENSION: leaders[left]})
+    whole = drop(whole, {"measured in another catalogue": lost})
+    merged = averaged(whole, unit, weights_within(whole, unit), np.ones(len(unit))).assign(places)
     rows = whole.attrs["merged_rows"] + len(unit) - merged.sizes[DIMENSION]
     return merged.assign_attrs(_attributes(parts, merged), merged_rows=rows)

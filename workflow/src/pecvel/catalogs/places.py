@@ -22,6 +22,20 @@ class Reach(NamedTuple):
     along: float
 
 
+_MEMBER, _LARGEST = Reach(0.9, 650.0), 4.5
+"""Holds the members of a group, if scaled by the cube root of their number up to the largest."""
+_USUAL = 0.75
+"""The quantile of a catalogue's errors that is taken as that of one galaxy."""
+
+
+def galaxies_worth(error: Array) -> Array:
+    """How many galaxies of a catalogue each of its distances is worth, by its `error`.
+
+    A table of groups seldom counts their members, and only a small error then shows a group.
+    """
+    return (np.quantile(error, _USUAL) / error) ** 2
+
+
 class Places(NamedTuple):
     """Galactic unit vectors, and redshifts cz [km/s]."""
 
@@ -48,6 +62,18 @@ class Places(NamedTuple):
         found = tree.query_ball_point(self.points(reach), scale * reach.across / self.lever)
         own = np.repeat(np.arange(len(found)), list(map(len, found)))
         return np.array([own, np.fromiter(chain.from_iterable(found), np.intp)])
+
+    def members(self, others: "Places", count: Array, slack: float = 1.0) -> Index:
+        """As `pairs`, for the `others` that may be in each of these groups of `count` galaxies.
+
+        Redshifts may differ by `slack` times the usual.
+        """
+        groups, reach = np.flatnonzero(count >= 2), Reach(_MEMBER.across, slack * _MEMBER.along)
+        size = np.minimum(np.cbrt(count[groups]), _LARGEST)
+        group, member = self.only(groups).pairs(others, reach, size)
+        # Near the observer, so large a ball would hold all redshifts.
+        within = abs(self.cz[groups[group]] - others.cz[member]) < size[group] * reach.along
+        return np.array([groups[group], member])[:, within]
 
     def nearest(self, others: "Places", reach: Reach, least: float = 0.0) -> Index:
         """As `pairs`, but with only the nearest, and with angles as if from `least` [Mpc/h] on."""

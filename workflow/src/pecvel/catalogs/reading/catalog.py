@@ -227,7 +227,7 @@ def _convert(
     source: Source, header: roles.Header, settings: ReadSettings
 ) -> tuple[xr.Dataset, dict[str, Array]]:
     """The usable rows, and the values of each role in all rows."""
-    assigned = header.assign()
+    assigned = header._replace(has_covariance=bool(settings.covariance)).assign()
     redshift = next(role for role in roles.REDSHIFTS if role in assigned)
     columns = roles.load(source, assigned | _extras(header, redshift), settings.drop_bad_rows)
     text = (*roles.LABEL_ROLES, "skip", "other")

@@ -108,6 +108,8 @@ class Header(NamedTuple):
     names: Sequence[str]
     own: Mapping[str, str]
     preset: Preset
+    has_covariance: bool = False
+    """Whether the moduli then need no column of errors."""
 
     @classmethod
     def of(
@@ -173,7 +175,7 @@ class Header(NamedTuple):
         for form in asked or sorted(forms, key=lambda form: form[0] not in listed):
             if asked or self.locate(form[0]):
                 found = {role: place for role in form if (place := self.locate(role))}
-                if len(found) == len(form):
+                if len(found) == len(form) or (self.has_covariance and "mu" in found):
                     return found
                 lacking += [role for role in form if role not in found]
         if lacking:

@@ -108,7 +108,7 @@ def _scatter(judged: Judged, noise: ErrorModel) -> Scatter:
     return Scatter(residual, stated, survey.response, per_log, index, unknown)
 
 
-def _about_hubble_flow(catalog: xr.Dataset, flow_variance: float) -> Scatter:
+def about_hubble_flow(catalog: xr.Dataset, flow_variance: float) -> Scatter:
     """As `_scatter` of the hybrid data, but with no prediction, and so for any distance at all."""
     s, d = column(catalog, "redshift_distance"), aligned_distance(catalog)
     scale = np.where(s > LOCAL, s, d)
@@ -171,7 +171,7 @@ def clean(
     catalog, sane = catalog.assign(survey_index=(DIMENSION, index)), ~catalog["outlier"].values
     # At a fixed measured distance, clustering would pass for less scatter.
     fair = catalog if distance_kind(catalog) == "unbiased" else rescaled(catalog)
-    scatter, neighbour = _about_hubble_flow(fair, flow_variance), _neighbours(fair, given)
+    scatter, neighbour = about_hubble_flow(fair, flow_variance), _neighbours(fair, given)
     state = _refitted(scatter, ErrorModel.usual(len(names)), given, neighbour)
     earlier = []
     for _ in range(_MOST_ROUNDS):
