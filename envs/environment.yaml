@@ -29,6 +29,7 @@ dependencies:
   - pip
   - pip:
       - charset-normalizer>=3.3
+      - platformdirs>=4
       # Snakemake is not on conda-forge.
       - snakemake[reports]>=9.27,<10
       - snakemake-executor-plugin-slurm>=2.8

@@ -39,6 +39,16 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: _turn(_group(item)))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    """The workers and their commands share kept spectra, and leave the user's cache alone."""
+    folder = tmp_path_factory.getbasetemp()
+    shared = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(shared / "cache"))
+        yield
+
+
 @pytest.fixture(scope="session")
 def comm():
     from mpi4py import MPI
@@ -48,13 +58,10 @@ def comm():
 
 @pytest.fixture(scope="session")
 def linear_power():
-    """The Planck 2018 result of the first stage. From here on CAMB runs once a cosmology."""
-    from pecvel.cosmology import boltzmann
+    """The Planck 2018 result of the first stage."""
     from pecvel.stages import linear_power
 
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(boltzmann, "camb_spectra", functools.cache(boltzmann.camb_spectra))
-        yield linear_power.run(linear_power.Settings())
+    return linear_power.run(linear_power.Settings())
 
 
 @pytest.fixture(scope="session")

@@ -9,12 +9,10 @@ import json
 import sys
 import time
 
-from pecvel import growth
 from pecvel.cli.main import commands
 
 if __name__ == "__main__":
     for folder, arguments in json.loads(sys.argv[1]):
-        growth._remembered_power.cache_clear()  # or only the first call would run CAMB
         with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
             start = time.perf_counter()
             commands.main(arguments, standalone_mode=False)

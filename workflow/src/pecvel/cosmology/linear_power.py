@@ -1,6 +1,5 @@
 """The linear matter power spectrum today, from CAMB or from a table."""
 
-import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -32,10 +31,6 @@ def make_power(settings: PowerSettings) -> xr.Dataset:
     return xr.Dataset(variables, {"k": k}, {"omega_m": settings.omega_m})
 
 
-_remembered = functools.lru_cache(1)(make_power)
-
-
 def power_of(cosmology: Mapping[str, Any] | None) -> xr.Dataset:
-    """The linear power. CAMB's is kept for the next call; a table may change, and is read anew."""
-    settings = PowerSettings.parse(cosmology or {})
-    return (make_power if settings.power_table else _remembered)(settings)
+    """The linear power for these keys of `PowerSettings`."""
+    return make_power(PowerSettings.parse(cosmology or {}))
