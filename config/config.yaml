@@ -20,6 +20,8 @@ planes: {}
 comparisons: {}
 # Simulations, of successive seeds, in the target `growth_ensemble`.
 growth_boxes: 13
+# Tables of targets by name, for the target `predictions`; see docs/predict.md.
+predictions: {}
 # Name of the folder under results/.
 run: paper
 

@@ -13,7 +13,13 @@ os.environ["MPIR_CVAR_CH4_PROGRESS_THROTTLE"] = "1"
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
 
-_BY_FOLDER = {"growth": "growth", "paper": "paper", "manual": "manual", "released": "manual"}
+_BY_FOLDER = {
+    "prediction": "prediction",
+    "growth": "growth",
+    "paper": "paper",
+    "manual": "manual",
+    "released": "manual",
+}
 """The group of each folder whose tests share fixtures that are slow to make."""
 _LONGEST = ("ranks", "growth", "manual")
 

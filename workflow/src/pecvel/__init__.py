@@ -3,6 +3,7 @@
 read_catalog             read and check a table of galaxies
 calibrate                distances from Tully-Fisher or Fundamental Plane observables
 reconstruct.reconstruct  a velocity map, with its bulk flow and H0, from distances
+predict                  velocities and cosmological redshifts of any objects, from a map
 growth.survey_gravity    the density and predicted flow of a redshift survey
 growth.growth            the growth rate fσ8, from distances and that flow
 simulate                 a particle-mesh simulation
@@ -21,8 +22,18 @@ if TYPE_CHECKING:
     from pecvel.catalogs.reading.catalog import read_catalog
     from pecvel.growth.calls import calibrate
     from pecvel.mocks.halos.calls import find_halos
+    from pecvel.prediction.calls import predict
     from pecvel.standalone import simulate
 
 __version__ = "0.1.0"
-__all__ = ["calibrate", "find_halos", "growth", "plot", "read_catalog", "reconstruct", "simulate"]
+__all__ = [
+    "calibrate",
+    "find_halos",
+    "growth",
+    "plot",
+    "predict",
+    "read_catalog",
+    "reconstruct",
+    "simulate",
+]
 __getattr__, __dir__ = lazily(__name__), __all__.copy

@@ -19,6 +19,7 @@ from pecvel.core.render import render, styled
 from pecvel.core.sources import exists
 from pecvel.errors import InputError
 from pecvel.growth.figures import CALIBRATION_VIEWS, FOOTPRINT, GRAVITY_VIEWS, GROWTH_VIEWS
+from pecvel.prediction.figures import PREDICTION_VIEWS
 from pecvel.reconstruct.figures import MAP_VIEWS
 
 __all__ = ["figure", "save", "views"]
@@ -29,6 +30,7 @@ Result = xr.Dataset | str | os.PathLike[str]
 _KINDS = [
     ({"slice_density"}, "reconstruct.figures", MAP_VIEWS),
     ({"slice_density"}, "growth.figures", {FOOTPRINT: "coverage"}),
+    ({"z_cosmo"}, "prediction.figures", PREDICTION_VIEWS),
     ({"fsigma8"}, "growth.figures", GROWTH_VIEWS),
     ({"density", "galaxy_sigma8"}, "growth.figures", GRAVITY_VIEWS),
     ({"scatter"}, "growth.figures", CALIBRATION_VIEWS),

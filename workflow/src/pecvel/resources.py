@@ -56,12 +56,14 @@ def map_need(radius: float, cell: float, stored: int = 8) -> Need:
     return mesh_need(map_size(radius, cell), held=100, stored=stored)
 
 
-def require_memory(needed: float, job: str) -> None:
+def require_memory(
+    needed: float, job: str, advice: str = "use fewer particles or a coarser mesh"
+) -> None:
     """Refuse a `job` that needs more bytes of memory than this machine has free."""
     if needed > (free := available_memory()):
         raise InputError(
             f"{job} needs {needed / 1e9:.1f} GB of memory, but {free / 1e9:.1f} GB is available; "
-            "use fewer particles or a coarser mesh, or a larger machine"
+            f"{advice}, or a larger machine"
         )
 
 

@@ -4,6 +4,7 @@ import csv
 import os
 import re
 import unicodedata
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +17,11 @@ from pecvel.core.storage import CHUNK_ROWS, atomic
 from pecvel.core.tables.cells import ESCAPE, MISSING
 from pecvel.indicators.lognormal import LN_PER_MAG, modulus_from_distance
 
-#: What a spreadsheet leaves alone: it starts with a letter, and is no date or truth value.
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+#: What a spreadsheet leaves alone: it starts with a letter or is a supernova's name, such as
+#: 2011fe, and is no date or truth value.
 _INERT = re.compile(
-    r"(?!(true|false)$|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W*\d)[^\W\d_].*(?<!\s)",
+    rf"(?!(true|false)$|{_MONTH}[a-z]*\W*\d)[^\W\d_].*(?<!\s)|\d{{4}}(?!{_MONTH})[a-z]+",
     re.IGNORECASE,
 )
 
@@ -54,11 +57,16 @@ def write_csv(catalog: xr.Dataset, path: str | os.PathLike[str]) -> None:
     That is labels, glon, glat [degrees], cz_cmb [km/s], mu, mu_err [mag] and raw observables.
     `path` is whole or untouched.
     """
-    columns = _columns(catalog)
+    stated = [name for name in DECLARED if catalog.attrs.get(name, "inverse") != "inverse"]
+    write_columns(_columns(catalog), path, [f"{name}: {catalog.attrs[name]}" for name in stated])
+
+
+def write_columns(
+    columns: Mapping[str, np.ndarray], path: str | os.PathLike[str], comments: Sequence[str] = ()
+) -> None:
+    """Write `columns` as CSV, under any `comments`. Text stays text in a spreadsheet."""
     with atomic(Path(path)) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        for name in DECLARED:
-            if catalog.attrs.get(name, "inverse") != "inverse":
-                file.write(f"# {name}: {catalog.attrs[name]}\n")
+        file.writelines(f"# {comment}\n" for comment in comments)
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(columns)
         for start in range(0, len(columns["glon"]), CHUNK_ROWS):

@@ -6,11 +6,11 @@ import sys
 import click
 
 from pecvel import __version__
-from pecvel.cli import calibrate, growth, halos, reconstruct, simulate, workflow
+from pecvel.cli import calibrate, growth, halos, predict, reconstruct, simulate, workflow
 from pecvel.errors import InputError
 from pecvel.simulation import launch
 
-_PARTS = workflow, simulate, halos, reconstruct, growth, calibrate
+_PARTS = workflow, simulate, halos, reconstruct, predict, growth, calibrate
 
 
 @click.group(

@@ -30,11 +30,15 @@ def dispersion(density: Array) -> Array:
 
 
 class RedshiftPosterior:
-    """Nodes at the distances `r` (object, node) [Mpc/h] around each redshift coordinate `s`."""
+    """`nodes` at distances `r` (object, node) within `margin` [Mpc/h] of each redshift's `s`."""
 
-    def __init__(self, direction: Array, s: Array) -> None:
-        self.direction, self.s = direction, np.maximum(s, _NEAREST)[:, None]
-        self.r = np.maximum(self.s + np.linspace(-MARGIN, MARGIN, _NODES), _NEAREST)
+    def __init__(
+        self, direction: Array, s: Array, margin: Array | float = MARGIN, nodes: int = _NODES
+    ) -> None:
+        self.direction, self.s = direction, s[:, None]
+        self._finest = np.reshape(1.5 * margin / nodes, (-1, 1))
+        offsets = np.multiply.outer(margin, np.linspace(-1, 1, nodes))
+        self.r = np.maximum(np.maximum(self.s, _NEAREST) + offsets, _NEAREST)
 
     def read(self, function: Callable[[Array], Array]) -> Array:
         """A `function` of points (n, 3) [Mpc/h], at each node."""
@@ -48,7 +52,7 @@ class RedshiftPosterior:
         `width` [Mpc/h] is the displacement by random motions, of each object or at each node.
         """
         # Nodes cannot sample a narrower kernel.
-        width = np.maximum(width, 1.5 * MARGIN / _NODES).reshape(len(self.r), -1)
+        width = np.maximum(width.reshape(len(self.r), -1), self._finest)
         chi2 = ((self.s - self.r - shift) / width) ** 2
         weight = counts / width * np.exp((chi2.min(axis=1, keepdims=True) - chi2) / 2)
         return weight / weight.sum(axis=1, keepdims=True)

@@ -203,7 +203,8 @@ class Header(NamedTuple):
             f"1) or --preset, and keep a CDS table beside its ReadMe; {listing(self.names)}"
         )
 
-    def _check_observed(self, place: Place) -> None:
+    def check_observed(self, place: Place) -> None:
+        """Refuse a redshift whose name shows that it is corrected for flows."""
         if _FLOW_CORRECTED.fullmatch(plain(name := self.names[place.columns[0]])):
             unaided = self._replace(own={})
             others = (
@@ -239,7 +240,7 @@ class Header(NamedTuple):
             if any(map(self.asked, found)) or not self._misplaced(quantity, found, assigned):
                 assigned |= found
         for role in assigned.keys() & {*REDSHIFTS, *GROUP_REDSHIFTS}:
-            self._check_observed(assigned[role])
+            self.check_observed(assigned[role])
         return assigned
 
 

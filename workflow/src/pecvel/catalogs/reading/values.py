@@ -44,6 +44,7 @@ _Z = _Rule(
     (-0.03, 0.99 * HIGHEST_REDSHIFT),
     "is not a redshift z; if its unit is km/s, declare it as cz_cmb or cz_helio",
 )
+_ANY_Z = _Z._replace(valid=(-0.03, 20), usual=(-0.03, 8.9))
 _ERROR = _Rule("", (_TINY, np.inf), "is not a positive error; correct it or empty it", (-1, 8.9))
 _OTHER = _Rule("", (-np.inf, np.inf), "", (-8.9, 8.9))
 _LOGARITHM = _OTHER._replace(problem="is not a logarithm; give log10, or add its unit", spread=1.0)
@@ -126,7 +127,7 @@ def _without_codes(column: Column, role: str, rule: _Rule, raw: Array, values: A
     missing = coded & ((values < low) | (values > high))
     if role in OBSERVABLES:
         missing |= coded & _far_from_bulk(column, values, coded, rule)
-    if rule is _CZ or rule is _Z or role == "distance" or np.isfinite(rule.spread):
+    if rule in (_CZ, _Z, _ANY_Z) or role == "distance" or np.isfinite(rule.spread):
         missing |= _piled_up(values, coded)
     return np.where(missing, np.nan, values)
 
@@ -158,7 +159,9 @@ def _values(
     return np.where(bad, np.nan, values), unit
 
 
-def role_values(columns: Mapping[str, Column], any_radius: bool = False) -> dict[str, Array]:
+def role_values(
+    columns: Mapping[str, Column], any_radius: bool = False, any_redshift: bool = False
+) -> dict[str, Array]:
     """Each role's column in degrees, km/s, Mpc, magnitudes or dex; NaN where it is missing.
 
     An error must come after its value. A role may end in a tag, as `mu:tf` and `mu_err:tf` do.
@@ -169,6 +172,8 @@ def role_values(columns: Mapping[str, Column], any_radius: bool = False) -> dict
         rule = _rule(role)
         if any_radius and rule.unit == "mrad":
             rule = rule._replace(unit=ANY)
+        if any_redshift and rule is _Z:
+            rule = _ANY_Z
         longitude = columns.get({"dec": "ra", "glat": "glon"}.get(role, ""))
         if longitude and not column.unit and longitude.unit.lower().startswith("rad"):
             column = replace(column, unit="rad")

@@ -1,0 +1,101 @@
+"""Groups, and the targets' own distances, on maps to which known galaxies are added."""
+
+import numpy as np
+import pytest
+import xarray as xr
+
+from pecvel import predict
+from pecvel.catalogs.places import Places
+from pecvel.cosmology.frames import unit_vectors
+from pecvel.prediction.groups import Neighbours
+from sky import C, solar_doppler, solve
+
+CLUSTER, MEMBERS = (100.0, 0.0, 7000.0), 150
+PER_MPC = np.degrees(1 / 70)
+
+
+@pytest.fixture(scope="module")
+def surveyed(mapped):
+    """The map with a redshift survey: a cluster 800 km/s and 0.5 Mpc/h wide, and lone galaxies."""
+    rng, lone = np.random.default_rng(0), 8000
+    members = rng.normal(size=(MEMBERS, 3))
+    members = CLUSTER + (members - members.mean(axis=0)) * (PER_MPC / 2, PER_MPC / 2, 800)
+    others = rng.uniform(0, 360, lone), np.degrees(np.arcsin(rng.uniform(-1, 1, lone)))
+    columns = np.r_[members, np.transpose([*others, rng.gamma(4, 1800, lone)])].T
+    survey = dict(zip(("glon", "glat", "cz"), columns, strict=True))
+    survey["group"] = np.repeat([7, 0], [MEMBERS, lone])
+    return mapped.assign({f"survey_{n}": ("survey_galaxy", v) for n, v in survey.items()})
+
+
+def near_cluster(offset, cz):
+    """Targets `offset` Mpc/h from its centre, with redshifts `cz` km/s above its mean."""
+    offset, cz = np.broadcast_arrays(offset, cz)
+    return {"glon": 100 + PER_MPC * offset, "glat": 0 * offset, "cz_cmb": 7000.0 + cz}
+
+
+def test_members_are_put_at_their_clusters_distance_and_share_its_error(surveyed):
+    found = predict(
+        surveyed, near_cluster([0, 0.3, -0.5, 30], [0, 900, -900, 900]), covariance=True
+    )
+    assert (found.group_probability[:3] > 0.9).all()
+    assert found.group_probability[3] < 0.1
+    assert abs(found.distance[1:3] - found.distance[0]).max() < 0.6
+    np.testing.assert_allclose(found.velocity[1:3] - found.velocity[0], [880, -880], atol=70)
+    assert found.distance[3] - found.distance[0] > 5
+    correlation = found.covariance.values[0] / (found.velocity_err[0] * found.velocity_err).values
+    assert correlation[1:3].min() > 0.6 > correlation[3]
+
+
+def test_a_galaxy_is_not_its_own_companion(surveyed):
+    glon, glat, cz = (surveyed[f"survey_{n}"].values[[0, -1]] for n in ("glon", "glat", "cz"))
+    near = Neighbours.of(surveyed).candidates(Places(unit_vectors(glon, glat + 0.003), cz + 40))
+    others = surveyed.survey_cz.values[1:MEMBERS]
+    assert near.cz[near.members > 1] == pytest.approx([others.mean()])
+    assert cz[1] not in near.cz
+
+
+def test_a_groups_redshift_is_not_corrected_twice(surveyed):
+    table = near_cluster([0.2, 0.3], [500, 500])
+    own, declared = (predict(surveyed, table, group_redshifts=said) for said in (False, True))
+    np.testing.assert_allclose(declared.distance - own.distance, 4.8, atol=1.5)
+    beside = table | {"cz_cmb": table["cz_cmb"] + 200, "group_cz_cmb": table["cz_cmb"]}
+    np.testing.assert_allclose(predict(surveyed, beside).z_cosmo, declared.z_cosmo, rtol=1e-5)
+
+    # Pantheon+ gives the first its group's redshift, and leaves the second its host's.
+    z, names = table["cz_cmb"] / C, {"CID": ["a", "b"], "IDSURVEY": [1, 1], "MU_SH0ES": [35, 35]}
+    helio = (1 + z + [1e-3, 0]) * solar_doppler(table["glon"], table["glat"]) - 1
+    release = names | {"glon": table["glon"], "glat": table["glat"], "zCMB": z, "zHD": 2 * z}
+    columns = {"glon": "glon", "glat": "glat"}
+    found = predict(surveyed, release | {"zHEL": helio}, columns=columns)
+    np.testing.assert_allclose(found.z_cosmo, [declared.z_cosmo[0], own.z_cosmo[1]], rtol=1e-5)
+    assert predict(surveyed, release, columns=columns).group_redshift.all()
+
+
+@pytest.mark.parametrize("estimator", ["hybrid", "coupled"])
+def test_a_targets_own_distance_does_not_enter(galaxies, estimator):
+    table = galaxies.isel(galaxy=slice(600)).drop_vars("id")
+    own = np.flatnonzero((table.glat.values > 30) & (table.cz_cmb.values < 6000))
+    targets = table[["glon", "glat", "cz_cmb"]].isel(galaxy=own)
+    options = {"sigma_v": 200, "zero_point_drift": 0, "error_scale": 1, "outlier_share": 0}
+    shift = xr.DataArray(0.25 * np.isin(np.arange(600), own), dims="galaxy")
+    maps = [
+        solve(table.assign(mu=table.mu + s), cell=16, estimator=estimator, **options)
+        for s in (0, shift)
+    ]
+    fair, leaky = ([predict(m, targets, leave_out=out) for m in maps] for out in (True, False))
+    assert abs(fair[0].velocity - fair[1].velocity).mean() < 10
+    assert abs(leaky[0].velocity - leaky[1].velocity).mean() > 100
+    assert fair[0].matched.all()
+    assert len(own) <= fair[0].objects_left_out <= len(own) + 2
+    assert (fair[0].velocity_err.mean() > leaky[0].velocity_err.mean() + 10).item()
+
+
+def test_a_member_matches_its_group_and_a_neighbour_of_a_lone_galaxy_does_not(mapped):
+    rows = np.argsort(abs(mapped.cz_cmb.values - 7000) + 100 * abs(mapped.glat.values))[:3]
+    result = mapped.copy(deep=True)
+    result.members[rows[0]], result.sigma_ln[rows[1]] = 12, 0.015
+    at = result.isel(galaxy=rows)
+    targets = {"glon": at.glon.values, "glat": at.glat.values + PER_MPC, "cz_cmb": at.cz_cmb.values}
+    moving = predict(result, targets | {"cz_cmb": targets["cz_cmb"] + 600})
+    assert list(moving.matched) == [True, True, False]
+    assert predict(result, targets, group_redshifts=True).objects_left_out == 3

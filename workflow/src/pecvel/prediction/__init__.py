@@ -1,0 +1,1 @@
+"""Velocities and cosmological redshifts of any objects, from a stored map."""
