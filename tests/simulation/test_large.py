@@ -28,7 +28,9 @@ def test_messages_fit_mpis_counts(size, choose):
     assert np.array_equal(slabs.owner[slabs.planes], [ranks - 1] * len(slabs.planes))
     fft = SlabFFT(slabs)
     rows = [slice(share.start, share.start + fft._rows_at_once) for share in slabs.shares]
-    sent, received = map(sum, fft._counts(rows))
+    block = np.broadcast_to(np.complex64(0), (size, fft._rows_at_once, size // 2 + 1))
+    (_, (counts, starts)), (buffer, _), _ = fft._messages(rows, block)
+    sent, received = buffer.size, max(block.size, *np.add(counts, starts))
     assert received >= size * (size // 2 + 1)
     ghosts = cloud.ABOVE * int(cloud.layout_of(slabs.grid).plane)
     assert max(sent, received, ghosts) <= LARGEST_MPI_COUNT

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from pecvel.core.jit import inline, kernel
 from pecvel.mesh.grid import Grid, Real
-from pecvel.mesh.lanes import prefetch
+from pecvel.mesh.lanes import prefetch, prefetch_far
 
 BELOW, ABOVE = 2, 3
 """Ghost layers: a cloud reaches one node up, and the gradient two more either way."""
@@ -21,6 +21,8 @@ BLOCK = 256
 """Particles located at once."""
 AHEAD = 16
 """How many particles in advance the mesh is fetched."""
+TILE = 16
+"""A simulation's particles are stored in cubes of the lattice with so many a side."""
 
 
 class Layout(NamedTuple):
@@ -32,24 +34,30 @@ class Layout(NamedTuple):
     first_plane: np.uint64
     row: np.uint64
     plane: np.uint64
+    next_layer: np.uint64
+    """From a particle's cell to that of its likely successor in the next layer of its tile."""
+    next_tile: np.uint64
+    """Likewise in the next tile, and a little beyond."""
 
 
-def layout_of(grid: Grid, first_plane: int = 0) -> Layout:
-    """The layout of a slab of `grid` that starts at `first_plane`."""
+def layout_of(grid: Grid, first_plane: int = 0, lattice: int = 0) -> Layout:
+    """The layout of a slab of `grid` that starts at `first_plane`.
+
+    For particles that come in tiles, `lattice` is their spacing in cells. It affects only speed.
+    """
     side = grid.size + BELOW + ABOVE
     offset, scale = float32(grid.shift * grid.spacing), float32(1 / grid.spacing)
-    return Layout(
-        uint64(grid.size), offset, scale, uint64(first_plane), uint64(side), uint64(side**2)
-    )
+    steps = first_plane, side, side**2, lattice * side**2, lattice * (TILE + 4)
+    return Layout(uint64(grid.size), offset, scale, *map(uint64, steps))
 
 
 class Slab:
     """Some x planes of a float32 mesh (all of them by default), initially zero."""
 
-    def __init__(self, grid: Grid, planes: range | None = None) -> None:
+    def __init__(self, grid: Grid, planes: range | None = None, lattice: int = 0) -> None:
         planes = range(grid.size) if planes is None else planes
         self.grid = grid
-        self.layout = layout_of(grid, planes.start)
+        self.layout = layout_of(grid, planes.start, lattice)
         side = int(self.layout.row)
         self.padded = np.zeros((len(planes) + BELOW + ABOVE, side, side), float32)
         self.flat = self.padded.reshape(-1)
@@ -100,10 +108,10 @@ class Clouds(NamedTuple):
 
 @inline
 def empty_clouds() -> Clouds:
-    """Room for `locate`. Corners can be read `AHEAD` of the last particle."""
+    """Room for `locate`. Corners can be read `AHEAD` of the last particle, and `past` one more."""
     return Clouds(
         np.empty(3 * BLOCK, np.uint32),
-        np.empty(3 * BLOCK, float32),
+        np.zeros(3 * BLOCK + 1, float32),
         np.zeros(BLOCK + AHEAD, uint64),
     )
 
@@ -117,7 +125,8 @@ def block_of(vectors: Real, start: int) -> Real:
 @inline
 def fetch_next(block: Real, p: int) -> None:
     """Ask for row p of the block after this one. Spread over a loop, that costs no waiting."""
-    prefetch(block, uint64(3 * (BLOCK + p)))
+    if p & 3 == 0:
+        prefetch(block, uint64(3 * (BLOCK + p)))
 
 
 @kernel
@@ -162,6 +171,8 @@ def _deposit(mesh: Real, layout: Layout, position: Real, weight: Real) -> None:
             for line in (soon, soon + y, soon + x, soon + x + y):
                 prefetch(mesh, line)
             at, tx, ty, tz = corner[p], past[3 * p], past[3 * p + 1], past[3 * p + 2]
+            prefetch(mesh, at + layout.next_layer + x + y)
+            prefetch_far(mesh, at + layout.next_tile + (x + y if p & 1 else uint64(0)))
             mass = masses[p] if len(weight) else float32(1)
             right = mass * tx
             left = mass - right

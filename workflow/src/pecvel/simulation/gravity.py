@@ -3,6 +3,7 @@
 import numpy as np
 from mpi4py import MPI
 
+from pecvel.core.jit import kernel
 from pecvel.mesh.cloud import Slab, fill_ghosts, fold_ghosts, interior
 from pecvel.mesh.grid import Complex, Grid, Real
 from pecvel.simulation.particles import Particles
@@ -21,9 +22,9 @@ def force_slabs(comm: MPI.Intracomm, size: int, box: float) -> Slabs:
 class PoissonSolver:
     """Solves ∇²φ = −δ, so that ∇φ is the acceleration in units of displacement [Mpc/h]."""
 
-    def __init__(self, slabs: Slabs) -> None:
+    def __init__(self, slabs: Slabs, mesh_factor: int = 1) -> None:
         self._slabs, self._fft = slabs, SlabFFT(slabs)
-        self._slab = Slab(slabs.grid, slabs.planes)
+        self._slab = Slab(slabs.grid, slabs.planes, mesh_factor)
         self._k2 = [k**2 for k in slabs.grid.wavenumbers()]
         self._sharpen = [_influence(k * slabs.grid.spacing) for k in slabs.grid.wavenumbers()]
 
@@ -37,10 +38,7 @@ class PoissonSolver:
         xz2, wxz = x2 + z2, wx * wz / np.float32(particles.side**3)
 
         def solve(rows: slice, mass: Complex) -> list[Complex]:
-            k2 = xz2 + y2[:, rows]
-            if rows.start == 0:
-                k2[0, 0, 0] = np.inf
-            mass *= wxz * wy[:, rows] / k2
+            _apply_green(mass, xz2[:, 0], y2[0, rows, 0], wxz[:, 0], wy[0, rows, 0])
             return [mass]
 
         slab.flat.fill(0)
@@ -56,6 +54,18 @@ class PoissonSolver:
             fill_ghosts(plane)
         self._slabs.fill_ghosts(slab)
         return slab
+
+
+@kernel
+def _apply_green(modes: Complex, xz2: Real, y2: Real, wxz: Real, wy: Real) -> None:
+    """Multiply `modes` by the product of the windows, over the sum of the squared wavenumbers."""
+    for i in range(len(xz2)):
+        for j in range(len(y2)):
+            line, k2, window = modes[i, j], xz2[i], wxz[i]
+            for k in range(len(line)):
+                total = k2[k] + y2[j]
+                factor = window[k] * wy[j] / total if total > 0 else np.float32(0)
+                line[k] = np.complex64(complex(line[k].real * factor, line[k].imag * factor))
 
 
 def _influence(phase: Real) -> Real:

@@ -14,11 +14,10 @@ from pecvel.core.jit import kernel
 from pecvel.core.progress import track
 from pecvel.core.streams import Keyed
 from pecvel.cosmology.growth import Epoch
+from pecvel.mesh.cloud import TILE
 from pecvel.mesh.grid import Complex, Real
 from pecvel.simulation.particles import Particles, drift
 from pecvel.simulation.slabs import SlabFFT, Slabs
-
-_TILE = 16
 
 
 def gaussian_density(
@@ -94,13 +93,13 @@ def _tile(rows: NDArray[Any], values: NDArray[Any], i: int, planes: int) -> None
     Rows run through one cubic tile of the lattice after another. Particles that are close in
     memory then stay close in space, and the mesh around them stays in the cache.
     """
-    side, i0 = values.shape[1], i - i % _TILE
-    depth = min(_TILE, planes - i0)
+    side, i0 = values.shape[1], i - i % TILE
+    depth = min(TILE, planes - i0)
     for j in range(side):
-        j0 = j - j % _TILE
-        height = min(_TILE, side - j0)
-        for k0 in range(0, side, _TILE):
-            width = min(_TILE, side - k0)
+        j0 = j - j % TILE
+        height = min(TILE, side - j0)
+        for k0 in range(0, side, TILE):
+            width = min(TILE, side - k0)
             tile = i0 * side**2 + depth * (j0 * side + height * k0)
             first = tile + ((i - i0) * height + j - j0) * width
             for axis in range(len(values)):

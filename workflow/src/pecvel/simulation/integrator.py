@@ -39,7 +39,7 @@ def evolve(
     epochs = [start, *map(growth.when, inner), end]
     interval = (end.first - start.first) / steps
     slabs = force_slabs(particles.comm, mesh_factor * particles.side, particles.box)
-    gravity, box = PoissonSolver(slabs), float32(particles.box)
+    gravity, box = PoissonSolver(slabs, mesh_factor), float32(particles.box)
 
     done = checkpoints.resume() if checkpoints else 0
     if not done:

@@ -9,7 +9,7 @@ from mpi4py import MPI
 from numpy.typing import NDArray
 
 from pecvel.core.jit import inline, kernel
-from pecvel.mesh.cloud import BLOCK, Layout, block_of, empty_clouds, layout_of, locate
+from pecvel.mesh.cloud import BLOCK, Layout, block_of, empty_clouds, fetch_next, layout_of, locate
 from pecvel.mesh.grid import Real
 from pecvel.simulation.limits import id_bytes
 from pecvel.simulation.slabs import Slabs
@@ -145,7 +145,9 @@ def _strays(
     rows, owners = np.empty(len(position), np.int64), np.empty(len(position), np.int16)
     found, clouds = 0, empty_clouds()
     for start in range(0, len(position), BLOCK):
-        for p in range(locate(block_of(position, start), layout, clouds)):
+        block = block_of(position, start)
+        for p in range(locate(block, layout, clouds)):
+            fetch_next(block, p)
             destination = owner[clouds.node[3 * p]]
             if destination != rank:
                 rows[found], owners[found] = start + p, destination

@@ -7,6 +7,7 @@ modes, and turns them back while they are still in the cache.
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
+from typing import Any
 
 import ducc0
 import numpy as np
@@ -18,6 +19,7 @@ from pecvel.simulation.limits import check_ranks
 
 _BLOCK_BYTES = 2**20
 
+Pieces = list[tuple[slice, Complex]]
 Operation = Callable[..., Iterable[Complex]]
 """(rows, *blocks) → blocks. A block is the modes [all kx, ky in the slice `rows`, all kz]."""
 
@@ -92,35 +94,41 @@ class SlabFFT:
             for block, target in zip(results, targets, strict=True):
                 self._spread(_along_x(block, False), target, rows)
 
-    def _counts(self, rows: list[slice]) -> tuple[list[int], list[int]]:
-        """Modes per rank in this rank's planes, and in its block."""
+    def _messages(self, rows: list[slice], block: Complex) -> tuple[list[Any], list[Any], Pieces]:
+        """For Alltoallv: the other ranks' parts of `block`, and a buffer for their `rows` of our
+        planes, with its piece for each. Our own part is copied directly, and not through MPI."""
         planes, _, modes = self._shape
-        widths = [part.stop - part.start for part in rows]
-        mine = widths[self._slabs.comm.rank]
-        in_planes = [planes * width * modes for width in widths]
-        return in_planes, [len(share) * mine * modes for share in self._slabs.shares]
-
-    def _pieces(self, counts: list[int]) -> tuple[Complex, list[Complex]]:
-        """A message buffer, and its part for each rank, shaped as rows of this rank's planes."""
-        planes, _, modes = self._shape
-        buffer = np.empty(sum(counts), np.complex64)
-        parts = np.split(buffer, np.cumsum(counts[:-1]))
-        return buffer, [part.reshape(planes, -1, modes) for part in parts]
+        rank, shares = self._slabs.comm.rank, self._slabs.shares
+        others = [other != rank for other in range(len(shares))]
+        in_block = [len(share) * block[0].size for share in shares]
+        starts = [share.start * block[0].size for share in shares]
+        in_planes = np.multiply(
+            [planes * (part.stop - part.start) * modes for part in rows], others
+        )
+        buffer, ends = np.empty(in_planes.sum(), np.complex64), np.cumsum(in_planes)
+        pieces = [
+            (part, buffer[end - count : end].reshape(planes, -1, modes))
+            for part, count, end in zip(rows, in_planes, ends, strict=True)
+            if count
+        ]
+        return [block, (np.multiply(in_block, others), starts)], [buffer, in_planes], pieces
 
     def _collect(self, field: Complex, rows: list[slice]) -> Complex:
-        in_planes, in_block = self._counts(rows)
-        buffer, pieces = self._pieces(in_planes)
-        for piece, part in zip(pieces, rows, strict=True):
+        own, mine = self._slabs.planes, field[:, rows[self._slabs.comm.rank]]
+        block = np.empty((self._shape[1], *mine.shape[1:]), np.complex64)
+        in_block, in_planes, pieces = self._messages(rows, block)
+        for part, piece in pieces:
             piece[...] = field[:, part]
-        block = np.empty(sum(in_block), np.complex64)
-        self._slabs.comm.Alltoallv([buffer, in_planes], [block, in_block])
-        return block.reshape(self._shape[1], -1, self._shape[2])
+        block[own.start : own.stop] = mine
+        self._slabs.comm.Alltoallv(in_planes, in_block)
+        return block
 
     def _spread(self, block: Complex, field: Complex, rows: list[slice]) -> None:
-        in_planes, in_block = self._counts(rows)
-        buffer, pieces = self._pieces(in_planes)
-        self._slabs.comm.Alltoallv([block, in_block], [buffer, in_planes])
-        for piece, part in zip(pieces, rows, strict=True):
+        own = self._slabs.planes
+        in_block, in_planes, pieces = self._messages(rows, block)
+        self._slabs.comm.Alltoallv(in_block, in_planes)
+        field[:, rows[self._slabs.comm.rank]] = block[own.start : own.stop]
+        for part, piece in pieces:
             field[:, part] = piece
 
 
