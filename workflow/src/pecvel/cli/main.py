@@ -1,5 +1,6 @@
 """The `pecvel` command. Each command imports what it needs when it runs, so help is instant."""
 
+import gc
 import signal
 import sys
 
@@ -24,6 +25,9 @@ def commands() -> None:
 
 def main() -> None:
     """Run a command; bad input ends it with one line and status 1."""
+    # The libraries' imports make half a million lasting objects, which the collector would search
+    # for cycles many times over, and again at exit. That was a third of a short command's time.
+    gc.set_threshold(100_000)
     if launch.is_rank():
         # Python's handlers never run in a rank that waits in MPI for one that has gone.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -36,3 +40,5 @@ def main() -> None:
     except (InputError, OSError, MemoryError) as error:
         launch.complain(error)
         sys.exit(1)
+    finally:
+        gc.freeze()
