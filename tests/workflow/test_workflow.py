@@ -102,7 +102,7 @@ def test_the_report_holds_every_figure_and_caption_the_claims_and_the_provenance
         ({"simulation": {"steps": 6}}, DISTANT | {"simulation", "validation"}),
         ({"seed": 2}, DISTANT | SIMULATION - {"linear_power"}),
     ],
-    ids=str,
+    ids=lambda value: str(sorted(value) if isinstance(value, set) else value),
 )
 def test_a_setting_reruns_exactly_what_it_affects(project, changes, rules):
     assert project.pending(**changes)[0] == rules
