@@ -16,21 +16,21 @@ from pecvel.cosmology.linear import LinearTheory
 from pecvel.fields.gravity.grid import Gravity
 from pecvel.fields.gravity.reconstruction import make_gravity
 from pecvel.fields.gravity.settings import GravitySettings
-from pecvel.growth.results import growth_of
+from pecvel.growth.budget import growth_of
 from pecvel.growth.sample import Comparisons
 from pecvel.growth.settings import GrowthSettings
 from pecvel.mocks.skies.ensemble import jackknife, within_box
 
-SMOOTHINGS = [5, 10, 20, 30]
+METHOD, SMOOTHINGS = "redshift-space", [5, 10, 20, 30]
 PUBLISHED = ["id", "glon", "glat", "cz_cmb", "mu", "mu_err", "group", "group_cz_cmb"]
 
 
 def fitted(tables, survey, power):
-    """The `amplitude` and `fsigma8` of the default method, over table and smoothing."""
+    """The `amplitude` and `fsigma8` of `METHOD`, over table and smoothing."""
     grid, found = make_gravity(GravitySettings(), survey, power), []
     for table in tables:
         both = Comparisons(table, Gravity(grid), LinearTheory.of(power), GrowthSettings())
-        fits = [both[both.method].fit(both.method, r).amplitude for r in SMOOTHINGS]
+        fits = [both[METHOD].fit(METHOD, r).amplitude for r in SMOOTHINGS]
         found.append([[fit.value, growth_of(fit, grid)[0].value, fit.error] for fit in fits])
     values = xr.DataArray(found, dims=["table", "smoothing", "name"])
     coords = {"smoothing": SMOOTHINGS, "name": ["amplitude", "fsigma8", "error"]}

@@ -7,9 +7,11 @@ compared, and does not bias the amplitude.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import root_scalar
+from scipy.sparse import csr_array
 
 from pecvel.catalogs.schema import column
 from pecvel.core.checks import Array
@@ -19,10 +21,8 @@ from pecvel.fields.gravity.grid import Gravity
 from pecvel.fields.radial import smooth_counts
 from pecvel.fields.scatter.model import membership
 from pecvel.fields.scatter.zero_points import (
-    ROUGH,
     ZERO_POINT_WIDTH,
     Drift,
-    Sized,
     calibration_templates,
     fit_size,
     sky_templates,
@@ -38,6 +38,7 @@ from pecvel.growth.settings import METHODS
 
 _ACCURACY, _FLOW_ACCURACY = 0.02, 2e-4
 """Of the weights. Correlations cancel nearly all of a uniform flow's, so those need more."""
+_SIZE_ACCURACY = 0.015
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class AmplitudeFit:
     """The factor on the grid's velocity, the data that it predicts, and their derivative by it.
 
     `free` holds the terms that were marginalised, and `weight` the factor's response to data.
+    `echo` is each datum's covariance with the factor.
     """
 
     amplitude: Measured
@@ -52,16 +54,33 @@ class AmplitudeFit:
     gain: Array
     free: Array
     weight: Array
+    echo: Array
+
+
+class AmplitudeErrors(NamedTuple):
+    """An amplitude's independent standard errors.
+
+    They come from the objects' `own` distance errors and random motions, the `field` that the grid
+    misses, the zero points' `drift`, and the `calibration` across the sky and of a fitted relation.
+    """
+
+    own: float
+    field: float
+    drift: float
+    calibration: float
 
 
 class Comparison:
     """One placement of a catalogue from `clean`, against a grid.
 
     A datum [Mpc/h] is `response` × (amplitude × V + external flow) + zero point + drift + noise.
+    `sky` is the rms offset of ln d across the sky.
     """
 
-    def __init__(self, survey: Survey, gravity: Gravity, placement: str, drift: Drift) -> None:
-        self.survey, self.gravity = survey, gravity
+    def __init__(
+        self, survey: Survey, gravity: Gravity, placement: str, drift: Drift, sky: float
+    ) -> None:
+        self.survey, self.gravity, self.sky = survey, gravity, sky
         # None of these placements draws a random number.
         self.model = model = data_model(placement, survey, np.random.default_rng(0))
         at = np.maximum(model.at, 0)
@@ -84,7 +103,7 @@ class Comparison:
         self.zero_points = slice(3, 3 + drift.surveys)
         flow = survey.response[:, None] * survey.direction
         self.free = np.c_[flow, -model.leverage[:, None] * own]
-        self._weights: dict[tuple[float, bool], tuple[Array, float]] = {}
+        self._weights: dict[tuple[float, bool], tuple[Array, Array]] = {}
 
     def template(self, smoothing: float) -> Array:
         """The data that the grid's velocity gives after this Gaussian `smoothing` [Mpc/h]."""
@@ -97,51 +116,78 @@ class Comparison:
     def _residuals(self) -> Residuals:
         return Residuals(self.gravity, self.survey.prior)
 
-    @cached_property
-    def _spill(self) -> Array:
+    @property
+    def spill(self) -> Array:
+        """The shape of what random motions add to the data, as they empty dense regions."""
         return methods.spill(self.gravity, self.survey.direction, self.at)
 
     @cached_property
-    def first_fit(self) -> tuple[Array, Array, Array]:
-        """With the galaxies taken as independent: the external flow, the drift and the residuals.
+    def sky_templates(self) -> Array:
+        """The data's response to each mode of an offset across the sky, for an rms of 1 in ln d."""
+        return sky_templates(self.model, self.survey.direction)
 
-        The flow is in km/s, and the others are each galaxy's, in Mpc/h.
-        """
-        terms, data = np.c_[self.free, self.template(0.0)], self.data
-        noise = Whitening(data.noise, data.nuisances)
-        best = np.linalg.lstsq(noise.apply(terms), noise.apply(data.values))[0]
-        left = data.values - terms @ best
+    def _plain(self) -> tuple[Array, Array]:
+        """The data at no amplitude, and columns that they are linear in; the amplitude's first."""
+        return np.zeros(len(self.at)), self.template(0.0)[:, None]
+
+    def _weighed(self) -> Data:
+        """The data with all that the amplitude's weights allow for."""
+        return self.data
+
+    def _prediction(self, method: str) -> methods.Prediction:
+        survey, s = self.survey, column(self.survey.catalog, "redshift_distance")
+        placed = survey.direction, self.at, survey.response, smooth_counts(s), survey.sigma_v
+        predictor = getattr(methods, METHODS[method].prediction)
+        return predictor(self.gravity, methods.PlacedGalaxies(*placed))
+
+    def _independent_fit(self) -> tuple[Array, Array, Array]:
+        """The amplitudes of `free` and of the columns of `_plain`, the drift and the residuals."""
+        (offset, columns), data = self._plain(), self.data
+        terms, noise = np.c_[self.free, columns], Whitening(data.noise, data.nuisances)
+        best = np.linalg.lstsq(noise.apply(terms), noise.apply(data.values - offset))[0]
+        left = data.values - offset - terms @ best
         drift = noise.terms @ noise.fit(left)
-        return best[:3].astype(float), drift, left - drift
+        return best.astype(float), drift, left - drift
+
+    @cached_property
+    def first_fit(self) -> tuple[Array, Array]:
+        """With the galaxies taken as independent: each one's drift and residual [Mpc/h]."""
+        return self._independent_fit()[1:]
 
     def fit(self, method: str, smoothing: float) -> AmplitudeFit:
         """The factor on the grid's velocity, by a method that has this placement."""
         free, key = self.free, (smoothing, METHODS[method].spills)
         if METHODS[method].spills:
-            free = np.c_[free, self._spill]
+            free = np.c_[free, self.spill]
         if key not in self._weights:
             instrument = self.template(smoothing)
-            weight = self._residuals.weigh(self.data, free, instrument[:, None], _ACCURACY)[:, 0]
-            self._weights[key] = weight, float(weight @ instrument)
-        weight, variance = self._weights[key]
-        survey, s = self.survey, column(self.survey.catalog, "redshift_distance")
-        external, sigma_v = survey.direction @ self.first_fit[0], survey.sigma_v
-        predict = getattr(methods, METHODS[method].prediction)(
-            self.gravity,
-            methods.PlacedGalaxies(
-                survey.direction, self.at, survey.response, smooth_counts(s), sigma_v, external
-            ),
-        )
+            solved = self._residuals.weigh(self._weighed(), free, instrument[:, None], _ACCURACY)
+            self._weights[key] = solved[:, 0], instrument
+        (weight, instrument), predict = self._weights[key], self._prediction(method)
 
         def surplus(amplitude: float) -> float:
             return float(weight @ (self.data.values - predict(amplitude)))
 
         root = root_scalar(surplus, x0=1.0, x1=0.8, xtol=1e-5, maxiter=30)
         gain = (predict(root.root + 0.01) - predict(root.root - 0.01)) / 0.02
-        if not (root.converged and variance > 0 and weight @ gain > 0):
+        variance, scale = weight @ instrument, weight @ gain
+        if not (root.converged and variance > 0 and scale > 0):
             raise InputError("the fit of the growth rate did not converge; check both catalogues")
-        amplitude = Measured(root.root, np.sqrt(variance) / (weight @ gain))
-        return AmplitudeFit(amplitude, predict(root.root), gain, free, weight / (weight @ gain))
+        amplitude = Measured(root.root, np.sqrt(variance) / scale)
+        return AmplitudeFit(
+            amplitude, predict(root.root), gain, free, weight / scale, instrument / scale
+        )
+
+    def errors(self, fit: AmplitudeFit) -> AmplitudeErrors:
+        """What a `fit`'s amplitude owes to each cause."""
+        shared = {
+            name: float(np.linalg.norm(fit.weight @ templates)) * width
+            for name, (templates, width) in self._weighed().nuisances.items()
+        }
+        own = float(np.sqrt(self.data.noise.covariance(fit.weight[:, None])[0, 0]))
+        field = fit.amplitude.error**2 - own**2 - sum(part**2 for part in shared.values())
+        calibration = float(np.linalg.norm(fit.weight @ self.systematic()))
+        return AmplitudeErrors(own, np.sqrt(max(field, 0)), shared["drift"], calibration)
 
     def free_terms(self, fit: AmplitudeFit) -> tuple[Array, Array, Array]:
         """The amplitudes of `fit.free`, their covariance, and the weights (galaxy, term) for them.
@@ -161,20 +207,20 @@ class Comparison:
         covariance += np.outer(carried, carried) * fit.amplitude.error**2
         return values, covariance, weights - np.outer(fit.weight, carried)
 
-    def _sized(self, data: Data, templates: Array) -> Sized:
-        free = np.c_[self.free, self.template(0.0), self._spill]
-        posterior = self._residuals.posterior(data, free, ROUGH)
-        return fit_size(posterior, templates)
+    def _size(self, data: Data, templates: Array) -> Measured:
+        offset, columns = self._plain()
+        data, free = replace(data, values=data.values - offset), np.c_[self.free, columns]
+        return fit_size(self._residuals.posterior(data, free, _SIZE_ACCURACY), templates).size
 
     def drift_size(self) -> Measured:
         """The rms drift of ln d that these data show."""
-        return self._sized(replace(self.data, nuisances={}), self.data.nuisances["drift"][0]).size
+        return self._size(replace(self.data, nuisances={}), self.data.nuisances["drift"][0])
 
-    def systematic(self) -> tuple[Measured, Array]:
-        """The rms offset of ln d across the sky, and the data's response to each calibration error.
+    def sky_size(self) -> Measured:
+        """The rms offset of ln d across the sky that they show."""
+        return self._size(self.data, self.sky_templates)
 
-        That has the shape (galaxy, mode), and is for one standard deviation.
-        """
-        size, modes, _ = self._sized(self.data, sky_templates(self.model, self.survey.direction))
+    def systematic(self) -> Array:
+        """The data's response (galaxy, mode) to each calibration error of one sigma."""
         relation = calibration_templates(self.model, self.survey.catalog)
-        return size, np.c_[size.value * modes[: len(relation)], relation]
+        return np.c_[self.sky * csr_array(self.sky_templates).toarray(), relation]

@@ -1,4 +1,4 @@
-"""The ways to set a predicted velocity against a galaxy's measured distance.
+"""The ways to set a predicted velocity against a galaxy that is put at one place.
 
 Each function predicts the datum [Mpc/h] that a placement gives a galaxy. To add a method, write
 one here and enter it in `METHODS` of `settings.py`.
@@ -12,7 +12,6 @@ import numpy as np
 from pecvel.core.checks import Array
 from pecvel.core.units import HUBBLE
 from pecvel.fields.gravity.grid import Gravity
-from pecvel.fields.redshift_posterior import RedshiftPosterior
 from pecvel.indicators.malmquist import logarithmic_slope
 
 STEP = 2.0
@@ -22,8 +21,8 @@ STEP = 2.0
 class PlacedGalaxies(NamedTuple):
     """Galaxies at the coordinates `at` [Mpc/h], whose data are `response` × V.
 
-    `counts` is their smooth distribution P(r), `sigma_v` [km/s] their motion about the prediction,
-    and `external` [km/s] the radial part of the external flow.
+    `counts` is their smooth distribution P(r), and `sigma_v` [km/s] their motion about the
+    prediction.
     """
 
     direction: Array
@@ -31,7 +30,6 @@ class PlacedGalaxies(NamedTuple):
     response: Array
     counts: Callable[[Array], Array]
     sigma_v: float
-    external: Array
 
 
 Prediction = Callable[[float], Array]
@@ -65,23 +63,3 @@ def spill(gravity: Gravity, direction: Array, at: Array) -> Array:
     near, far = np.maximum(at - STEP, 0), at + STEP
     ahead, behind = (gravity.density(direction * r[:, None]) for r in (far, near))
     return (ahead - behind) / (far - near)
-
-
-def marginalised(gravity: Gravity, galaxies: PlacedGalaxies) -> Prediction:
-    """The mean datum under P(r|s) ∝ r² n(r) S(r) exp[−(s − r − V(r))²/2σ_v²] (eq 44).
-
-    P(ln d|s) is that distribution convolved with the much wider distance error, so it is taken
-    as the normal distribution with this mean.
-    """
-    nodes, response = RedshiftPosterior(galaxies.direction, galaxies.at), galaxies.response
-    direction = np.repeat(galaxies.direction, nodes.r.shape[1], axis=0)
-    velocity = gravity.radial_velocity(direction, nodes.r.ravel()).reshape(nodes.r.shape)
-    counts = nodes.read(gravity.density_or_mean) * galaxies.counts(nodes.r)
-    datum = nodes.s * np.log(nodes.s / nodes.r)
-
-    def predict(amplitude: float) -> Array:
-        shift = response[:, None] * (amplitude * velocity + galaxies.external[:, None])
-        weights = nodes.weights(counts, shift, response * galaxies.sigma_v)
-        return np.sum(weights * datum, axis=1) - response * galaxies.external
-
-    return predict

@@ -9,6 +9,7 @@ import xarray as xr
 from pecvel.core.checks import Array
 from pecvel.core.measured import Measured, with_error
 from pecvel.core.storage import described, labels
+from pecvel.cosmology.linear import LinearTheory
 from pecvel.errors import InputError
 from pecvel.fields.scatter.variables import (
     catalog_variables,
@@ -16,34 +17,19 @@ from pecvel.fields.scatter.variables import (
     hubble_variables,
     sky_offset,
 )
+from pecvel.growth.budget import SOURCES, Growth, measured_growth
 from pecvel.growth.sample import Comparisons
-from pecvel.growth.settings import METHODS
+from pecvel.growth.settings import METHODS, USUAL_METHOD
 from pecvel.mesh.dataset import AXES
 
 _UNFITTED = Measured(np.nan, np.nan)
 _FSIGMA8 = "growth rate times the linear sigma8"
 
 
-def growth_of(amplitude: Measured, grid: xr.Dataset) -> tuple[Measured, Measured]:
-    """fσ8 and β for a fitted factor on the velocity of `grid`.
-
-    A grid from redshifts was made with an assumed β, which this undoes. Its counts fix b + f/3,
-    and the radial flow has the density b + 3f/5, so the factor is f/(b + 3f/5) over its assumed
-    value.
-    """
-    beta, sigma8 = float(grid["beta"]), float(grid["galaxy_sigma8"])
-    distorted = beta * grid.attrs.get("from_redshifts", 0)
-    feedback = (3 / 5 - 1 / 3) * distorted / (1 + distorted / 3)
-    divisor = 1 + feedback * (1 - amplitude.value)
-    ratio, error = amplitude.value / divisor, amplitude.error * (1 + feedback) / divisor**2
-    bias = 1 + distorted * (1 - ratio) / 3
-    if divisor <= 0 or bias <= 0:
-        raise InputError("the velocities are far larger than gravity allows; check both catalogues")
-    scale = float(grid["galaxy_sigma8_error"]) / sigma8 / (1 + distorted / 3)
-    return (
-        Measured(ratio * beta * sigma8, np.hypot(error, ratio * scale) * beta * sigma8),
-        Measured(ratio * beta / bias, error * beta * (1 + distorted / 3) / bias**2),
-    )
+def distinct_methods(methods: Iterable[str], unbiased: bool) -> list[str]:
+    """The `methods`; for `unbiased` distances, less those that differ only by rescaling others."""
+    repeats = [each._replace(rescales=True) for each in METHODS.values() if not each.rescales]
+    return [name for name in methods if not (unbiased and METHODS[name] in repeats)]
 
 
 def _strategies(methods: Iterable[str]) -> dict[str, xr.Variable]:
@@ -56,9 +42,8 @@ def _smoothings(radii: Sequence[float]) -> dict[str, xr.Variable]:
 
 
 def fsigma8(comparisons: Comparisons, method: str, smoothing: float) -> Measured:
-    """f times the linear σ8, by one method and at one `smoothing` [Mpc/h]."""
-    fit = comparisons[method].fit(method, smoothing)
-    return growth_of(fit.amplitude, comparisons.gravity.grid)[0]
+    """fσ8 by one method and at one `smoothing` [Mpc/h]; its error has no spread."""
+    return measured_growth(comparisons, method, smoothing).fsigma8
 
 
 def _or_unfitted(measure: Callable[..., Measured], *arguments: object) -> Measured:
@@ -81,34 +66,49 @@ def _external_flow(flow: Array, covariance: Array, shifts: Array) -> dict[str, x
     }
 
 
-def _goodness(comparisons: Comparisons, sky: Measured) -> dict[str, xr.Variable]:
-    """What is said of the catalogue, by the method that suits it."""
-    cleaned, one = comparisons.cleaned, comparisons[comparisons.method]
-    chi2 = np.sum(one.first_fit[2] ** 2 / one.data.variance) / one.survey.weight[one.inside].sum()
-    return catalog_variables(cleaned, comparisons.drift, chi2) | sky_offset(sky)
+def _goodness(comparisons: Comparisons) -> dict[str, xr.Variable]:
+    """What is said of the catalogue, by the usual method."""
+    cleaned, one = comparisons.cleaned, comparisons[USUAL_METHOD]
+    chi2 = np.sum(one.first_fit[1] ** 2 / one.data.variance) / one.survey.weight[one.inside].sum()
+    return catalog_variables(cleaned, comparisons.drift, chi2) | sky_offset(comparisons.sky)
+
+
+def _growth_variables(found: Growth, theory: LinearTheory) -> dict[str, xr.Variable]:
+    s8 = np.multiply(found.fsigma8, np.sqrt(theory.omega_m / 0.3) / theory.growth_rate)
+    parts = {
+        "budget": ("source", list(found.budget), "its error from each source"),
+        "systematic_error": ((), found.calibration, "its error from calibration"),
+        "spread": ((), found.spread, "its spread between choices, beyond noise"),
+    }
+    return {
+        **with_error("fsigma8", (), found.fsigma8, "1", _FSIGMA8),
+        **{f"fsigma8_{key}": described(d, v, "1", text) for key, (d, v, text) in parts.items()},
+        "source": labels("source", SOURCES, "source of error"),
+        **with_error("S8", (), s8, "1", "sigma8 (Omega_m/0.3)^0.5, for the assumed growth rate f"),
+        **with_error("beta", (), found.beta, "1", "growth rate over the galaxies' bias"),
+    }
 
 
 def main_result(comparisons: Comparisons, method: str, smoothing: float) -> xr.Dataset:
     """fσ8, β, the external flow, H0 and the noise; and each galaxy's two velocities."""
     one, catalog, grid = comparisons[method], comparisons.catalog, comparisons.gravity.grid
-    fit, (sky, errors) = one.fit(method, smoothing), one.systematic()
-    growth, beta = growth_of(fit.amplitude, grid)
-    shift = Measured(fit.amplitude.value, float(np.linalg.norm(fit.weight @ errors)))
-    systematic = growth_of(shift, grid.assign(galaxy_sigma8_error=0))[0].error
+    fit, errors = one.fit(method, smoothing), one.systematic()
+    found = measured_growth(comparisons, method, smoothing, spread=True)
     terms, covariance, weights = one.free_terms(fit)
     own = one.zero_points
     variables = {
-        **with_error("fsigma8", (), growth, "1", _FSIGMA8),
-        "fsigma8_systematic_error": described((), systematic, "1", "its error from calibration"),
-        **with_error("beta", (), beta, "1", "growth rate over the galaxies' bias"),
+        **_growth_variables(found, comparisons.theory),
         **_external_flow(terms[:3], covariance[:3, :3], weights[:, :3].T @ errors),
         **hubble_variables(terms[own], covariance[own, own], comparisons.cleaned),
-        **_goodness(comparisons, sky),
+        **_goodness(comparisons),
         "galaxy_sigma8": grid["galaxy_sigma8"].variable,
         "galaxy_sigma8_error": grid["galaxy_sigma8_error"].variable,
     }
+    if METHODS[method].marginalises:
+        bias = 1 + terms[-1], np.sqrt(covariance[-1, -1])
+        variables |= with_error("tracer_bias", (), bias, "1", "exponent of the density in P(r|s)")
     predicted = fit.amplitude.value * fit.gain
-    observed = one.data.values - fit.free @ terms - one.first_fit[1] - fit.prediction + predicted
+    observed = one.data.values - fit.free @ terms - one.first_fit[0] - fit.prediction + predicted
     per_galaxy = {
         "observed_velocity": (observed, "measured velocity, less the fitted free terms"),
         "observed_velocity_error": (np.sqrt(one.data.variance), "its independent error"),
@@ -151,7 +151,7 @@ def scan(
 
 def by_observer(observers: Iterable[Comparisons], smoothings: Sequence[float]) -> xr.Dataset:
     """`fsigma8(observer, strategy, smoothing)` and its error, by each method of its own."""
-    methods = [name for name, method in METHODS.items() if not method.rescales]
+    methods = distinct_methods(METHODS, unbiased=True)
     found = [[[fsigma8(one, m, r) for r in smoothings] for m in methods] for one in observers]
     return xr.Dataset(
         with_error("fsigma8", ["observer", "strategy", "smoothing"], found, "1", _FSIGMA8),

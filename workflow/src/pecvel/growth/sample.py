@@ -21,13 +21,15 @@ from pecvel.fields.wiener.models import check_suited, estimator_depth
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.survey import Survey
 from pecvel.growth.comparison import Comparison
+from pecvel.growth.likelihood import Marginalised, Whereabouts
 from pecvel.growth.residuals import CELL
-from pecvel.growth.settings import METHODS, GrowthSettings
+from pecvel.growth.settings import METHODS, USUAL_METHOD, GrowthSettings
 
 FEWEST_GALAXIES = 100
-USUAL_METHOD = "redshift-space"
 _RADIUS = 200.0
 """[Mpc/h] within which the residuals' covariance is resolved."""
+_BEYOND = 1.2
+"""A survey's outermost cells read the field somewhat past its reach."""
 
 
 def overlap(catalog: xr.Dataset, gravity: Gravity) -> xr.Dataset:
@@ -45,13 +47,19 @@ def overlap(catalog: xr.Dataset, gravity: Gravity) -> xr.Dataset:
 
 
 class Comparisons:
-    """A table of distances against a grid, by any method. They share all that they can.
+    """A table of distances against a grid, by any method.
 
-    `catalog` is what is left to fit, and `method` is the one that suits its distances.
+    All methods share the noise, the `drift` and the offset across the `sky` that the usual one
+    finds. `catalog` is what is left to fit. A `sky` that is given is not fitted.
     """
 
     def __init__(
-        self, table: xr.Dataset, gravity: Gravity, theory: LinearTheory, settings: GrowthSettings
+        self,
+        table: xr.Dataset,
+        gravity: Gravity,
+        theory: LinearTheory,
+        settings: GrowthSettings,
+        sky: Measured | None = None,
     ) -> None:
         catalog = prepare(
             table, theory.omega_m, settings.cz_min, settings.cz_max, settings.relation
@@ -60,39 +68,58 @@ class Comparisons:
         drift = settings.zero_point_drift
         if not np.isfinite(gravity.grid["galaxy_sigma8"]):
             raise InputError("a density grid gives fσ8 only with its --galaxy-sigma8")
-        catalog, self._unbiased = overlap(catalog, gravity), distance_kind(catalog) == "unbiased"
-        self.gravity, self.method = gravity, USUAL_METHOD if self._unbiased else "rescaled"
+        catalog, self.unbiased = overlap(catalog, gravity), distance_kind(catalog) == "unbiased"
         sane = catalog.isel({DIMENSION: ~catalog["outlier"].values})
         # Losing the galaxies beyond the grid is a redshift cut, of which P(r|d) must know.
         catalog = catalog.assign_attrs(cz_max=float(column(sane, "cz_cmb").max()))
+        catalog["line"] = DIMENSION, np.arange(catalog.sizes[DIMENSION])
+        self.gravity, self.theory, self._lines = gravity, theory, Whereabouts.of(gravity, catalog)
         reach = column(sane, "redshift_distance").max()
-        self._drift = Drift(
-            len(surveys_of(catalog)[0]), reach, USUAL_SIZE if drift is None else drift
-        )
-        self._theory, self._placed = theory, dict[str, Comparison]()
+        self._drift = Drift(len(surveys_of(catalog)[0]), reach, USUAL_SIZE)
+        self.drift = Measured(USUAL_SIZE if drift is None else drift, np.nan)
+        self.sky, self._placed = Measured(0.0, np.nan), dict[tuple[object, ...], Comparison]()
         self.cleaned = clean(catalog, given, 0.0, self._judge)
         self.catalog = drop(catalog, {"outlier": ~self.cleaned.kept})
-        self.drift = Measured(self._drift.size, np.nan)
         if drift is None:
-            self.drift = self[self.method].drift_size()
-            self._drift, self._placed = replace(self._drift, size=self.drift.value), {}
+            self.drift = self.among(USUAL_METHOD).drift_size()
+        self.sky = sky or self.among(USUAL_METHOD).sky_size()
 
-    def _compared(self, sample: xr.Dataset, sigma_v: float, placement: str) -> Comparison:
+    def _survey(self, sample: xr.Dataset, sigma_v: float, placement: str) -> Survey:
         radius = min(self.gravity.grid.attrs.get("reach", _RADIUS), 2 * _RADIUS)
-        prior = Prior.of(self._theory, radius, CELL, estimator_depth(sample, placement, sigma_v))
-        return Comparison(Survey(sample, prior, sigma_v), self.gravity, placement, self._drift)
+        depth = max(estimator_depth(sample, placement, sigma_v), _BEYOND * radius)
+        return Survey(sample, Prior.of(self.theory, radius, CELL, depth), sigma_v)
+
+    def _marginalised(self, sample: xr.Dataset, sigma_v: float) -> Marginalised:
+        survey, drift = self._survey(sample, sigma_v, "redshift"), self._sized_drift()
+        lines = self._lines.only(sample["line"].values)
+        return Marginalised(survey, self.gravity, drift, lines, self.sky.value)
+
+    def _sized_drift(self) -> Drift:
+        return replace(self._drift, size=self.drift.value)
 
     def _judge(self, sample: xr.Dataset, sigma_v: float) -> Judged:
-        one = self._compared(sample, sigma_v, "redshift")
+        one = self._marginalised(sample, sigma_v)
         noise = one.data.noise
-        return Judged.given_others(one.survey, one.model, noise, noise.own(one.first_fit[2]))
+        judged = Judged.given_others(one.survey, one.model, noise, noise.own(one.first_fit[1]))
+        return judged._replace(motion_scale=one.motion_scale)
+
+    def among(self, method: str, rows: np.ndarray | slice = slice(None)) -> Comparison:
+        """A new comparison by this `method`, of some `rows` of `catalog`."""
+        traits, sample = METHODS[method], self.cleaned.catalog
+        if traits.rescales and not self.unbiased:
+            sample = rescaled(sample)
+        check_suited(sample := sample.isel({DIMENSION: rows}), traits.placement, "method")
+        sigma_v = self.cleaned.noise.sigma_v.value
+        if traits.marginalises:
+            return self._marginalised(sample, sigma_v)
+        survey, drift = self._survey(sample, sigma_v, traits.placement), self._sized_drift()
+        return Comparison(survey, self.gravity, traits.placement, drift, self.sky.value)
 
     def __getitem__(self, method: str) -> Comparison:
         if method not in METHODS:
             raise InputError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
-        placement, sample = METHODS[method].placement, self.cleaned.catalog
-        rescales = METHODS[method].rescales and not self._unbiased
-        if (key := method if rescales else placement) not in self._placed:
-            check_suited(sample := rescaled(sample) if rescales else sample, placement, "method")
-            self._placed[key] = self._compared(sample, self.cleaned.noise.sigma_v.value, placement)
+        traits = METHODS[method]
+        key = traits.placement, traits.marginalises, traits.rescales and not self.unbiased
+        if key not in self._placed:
+            self._placed[key] = self.among(method)
         return self._placed[key]

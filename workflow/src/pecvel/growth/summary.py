@@ -76,9 +76,11 @@ def growth_verdict(data: xr.Dataset, of_survey: str) -> str:
 
 def growth_summary(data: xr.Dataset) -> str:
     """The fitted values, what was left out, and the verdict."""
-    at, systematic = data.attrs, float(data["fsigma8_systematic_error"])
+    at, budget = data.attrs, data["fsigma8_budget"].to_series()
     growth = [
-        value_line(data, "fsigma8", "fσ8 (linear)") + f" ± {systematic:.3f} (syst.)",
+        value_line(data, "fsigma8", "fσ8 (linear)"),
+        *(f"  {source:<20}± {error:.3f}" for source, error in budget.items()),
+        value_line(data, "S8", "S8") + f", if Ωm = {at['omega_m']:.3g} and gravity is Einstein's",
         value_line(data, "beta", "β"),
     ]
     lines = [

@@ -74,5 +74,5 @@ class SurveyPairSettings(Model):
     """Random motion added to the simulation's [km/s]."""
     bias_exponent: float = Field(default=0.0, ge=-0.5, le=2)
     """α: a particle hosts a galaxy of the redshift survey with a chance ∝ (1 + δ)^α."""
-    smoothings: list[float] = [10.0, 15.0]  # noqa: RUF012
+    smoothings: list[float] = [10.0, 15.0, 20.0]  # noqa: RUF012
     """Smoothings to try besides the default [Mpc/h]."""

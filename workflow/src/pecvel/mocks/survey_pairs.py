@@ -15,7 +15,7 @@ from pecvel.cosmology.parameters import Cosmology
 from pecvel.fields.gravity.grid import Gravity
 from pecvel.fields.gravity.reconstruction import gravity_of
 from pecvel.growth.results import by_observer
-from pecvel.growth.sample import USUAL_METHOD, Comparisons
+from pecvel.growth.sample import Comparisons
 from pecvel.growth.settings import GrowthSettings
 from pecvel.mocks.observer import farthest_cz, observer_position
 from pecvel.mocks.particles import ParticleSampler, tracer_weights
@@ -70,10 +70,11 @@ def growth_rates(
         return Comparisons(distances, grid, theory, tested)
 
     observers = (compare(*pair) for pair in track(pairs, "mock observers", s.observers))
-    result = by_observer(observers, sorted({*s.smoothings, growth["smoothing"]}))
+    method, smoothing = tested.chosen()
+    result = by_observer(observers, sorted({*s.smoothings, smoothing}))
     result["true_fsigma8"] = described((), theory.fsigma8, "1", "the simulation's")
     return result.assign_attrs(
-        default_method=growth["method"] or USUAL_METHOD,
-        default_smoothing=growth["smoothing"],
+        default_method=method,
+        default_smoothing=smoothing,
         cz_min=growth["cz_min"],
     )

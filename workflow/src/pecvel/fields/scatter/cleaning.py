@@ -59,12 +59,16 @@ class Cleaned(NamedTuple):
 
 
 class Judged(NamedTuple):
-    """What a prediction leaves of the data of `model`, and that prediction's `variance`."""
+    """What a prediction leaves of the data of `model`, and that prediction's `variance`.
+
+    `motion_scale` is each object's random motion over σ_v.
+    """
 
     survey: Survey
     model: DataModel
     residual: Array
     variance: Array | float = 0.0
+    motion_scale: Array | float = 1.0
 
     @classmethod
     def given_others(
@@ -101,11 +105,11 @@ class _State(NamedTuple):
 
 
 def _scatter(judged: Judged, noise: ErrorModel) -> Scatter:
-    survey, model, residual, unknown = judged
+    survey, model, residual, unknown, motion_scale = judged
     index = survey.catalog["survey_index"].values
     stated = np.sqrt(model.distance_variance) / noise.error_scale[0][index]
     per_log = _per_log(column(survey.catalog, "redshift_distance"), model.leverage)
-    return Scatter(residual, stated, survey.response, per_log, index, unknown)
+    return Scatter(residual, stated, survey.response * motion_scale, per_log, index, unknown)
 
 
 def about_hubble_flow(catalog: xr.Dataset, flow_variance: float) -> Scatter:

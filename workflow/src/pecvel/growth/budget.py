@@ -1,0 +1,102 @@
+"""From a fitted amplitude to fσ8, and the parts of its error."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from pecvel.catalogs.schema import column
+from pecvel.core.measured import Measured
+from pecvel.errors import InputError
+from pecvel.growth.comparison import AmplitudeFit
+from pecvel.growth.sample import FEWEST_GALAXIES, Comparisons
+
+SOURCES = ("distance noise", "shot noise", "cosmic variance", "modelling")
+_UNMODELLED = 0.02
+"""Relative. The mocks do not show the amplitude of the predicted flow any better."""
+_SMOOTHINGS, _NEAREST_CZ, _FARTHEST_CZ = (5.0, 10.0, 15.0, 20.0), 2000.0, 10_000.0
+"""Other reasonable choices: these [Mpc/h], cz_min raised by so much, and this cz_max [km/s]."""
+
+
+class Growth(NamedTuple):
+    """`fsigma8` and `beta` with their total errors.
+
+    `budget` has the error of fσ8 from each of `SOURCES`. Its modelling includes the `calibration`
+    of the distances, and any `spread` between choices.
+    """
+
+    fsigma8: Measured
+    beta: Measured
+    budget: tuple[float, ...]
+    calibration: float
+    spread: float
+
+
+def growth_of(amplitude: Measured, grid: xr.Dataset) -> tuple[Measured, Measured]:
+    """fσ8 and β for a fitted factor on the velocity of `grid`.
+
+    A grid from redshifts was made with an assumed β, which this undoes. Its counts fix b + f/3,
+    and the radial flow has the density b + 3f/5, so the factor is f/(b + 3f/5) over its assumed
+    value.
+    """
+    beta, sigma8 = float(grid["beta"]), float(grid["galaxy_sigma8"])
+    distorted = beta * grid.attrs.get("from_redshifts", 0)
+    feedback = (3 / 5 - 1 / 3) * distorted / (1 + distorted / 3)
+    divisor = 1 + feedback * (1 - amplitude.value)
+    ratio, error = amplitude.value / divisor, amplitude.error * (1 + feedback) / divisor**2
+    bias = 1 + distorted * (1 - ratio) / 3
+    if divisor <= 0 or bias <= 0:
+        raise InputError("the velocities are far larger than gravity allows; check both catalogues")
+    scale = float(grid["galaxy_sigma8_error"]) / sigma8 / (1 + distorted / 3)
+    return (
+        Measured(ratio * beta * sigma8, np.hypot(error, ratio * scale) * beta * sigma8),
+        Measured(ratio * beta / bias, error * beta * (1 + distorted / 3) / bias**2),
+    )
+
+
+def _other_fits(
+    comparisons: Comparisons, method: str, smoothing: float
+) -> Iterator[tuple[AmplitudeFit, np.ndarray | slice]]:
+    """The fit under each other choice that the data allow, and the rows that it has."""
+    for radius in _SMOOTHINGS:
+        with suppress(InputError):
+            if radius != smoothing:
+                yield comparisons[method].fit(method, radius), slice(None)
+    cz = column(comparisons.catalog, "cz_cmb")
+    for rows in (cz > comparisons.catalog.attrs["cz_min"] + _NEAREST_CZ, cz < _FARTHEST_CZ):
+        with suppress(InputError):
+            if FEWEST_GALAXIES <= rows.sum() < len(rows):
+                yield comparisons.among(method, rows).fit(method, smoothing), rows
+
+
+def _spread(comparisons: Comparisons, method: str, smoothing: float, fit: AmplitudeFit) -> float:
+    """The rms by which other choices move the amplitude, beyond what noise alone would.
+
+    Noise is already in the error. A choice counts less, the more of it that choice adds.
+    """
+    excess, weights = [], []
+    for other, rows in _other_fits(comparisons, method, smoothing):
+        own, shared = fit.amplitude.error**2, other.weight @ fit.echo[rows]
+        noise = max(other.amplitude.error**2 + own - 2 * shared, 0)
+        excess.append((other.amplitude.value - fit.amplitude.value) ** 2 - noise)
+        weights.append((own + noise) ** -2)
+    return float(np.sqrt(max(np.average(excess, weights=weights), 0))) if excess else 0.0
+
+
+def measured_growth(
+    comparisons: Comparisons, method: str, smoothing: float, *, spread: bool = False
+) -> Growth:
+    """By one method and at one `smoothing` [Mpc/h]; with the `spread`, if that is asked for."""
+    one, grid = comparisons[method], comparisons.gravity.grid
+    fit = one.fit(method, smoothing)
+    value, errors = fit.amplitude.value, one.errors(fit)
+    moved = _spread(comparisons, method, smoothing, fit) if spread else 0.0
+    modelling = np.linalg.norm([errors.drift, errors.calibration, moved, _UNMODELLED * value])
+    total = float(np.linalg.norm([errors.own, errors.field, modelling]))
+    fsigma8, beta = growth_of(Measured(value, total), grid)
+    cosmic = growth_of(Measured(value, 0.0), grid)[0].error
+    unit = np.sqrt(fsigma8.error**2 - cosmic**2) / total
+    budget = unit * errors.own, unit * errors.field, cosmic, unit * modelling
+    return Growth(fsigma8, beta, budget, unit * errors.calibration, unit * moved)
