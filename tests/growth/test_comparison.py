@@ -33,7 +33,7 @@ def test_an_injected_flow_comes_back(surveys, grid, linear_power):
     s = comoving_distance(cz, 0.3111)
     signal = 0.6 * Gravity(grid).radial_velocity(toward, s) + toward @ flow
     motion, error, fits = rng.normal(0, 120, len(s)), rng.normal(0, 0.05, len(s)), []
-    settings = GrowthSettings(scan=False, error_scale=1)
+    settings = GrowthSettings(method="redshift-space", scan=False, error_scale=1)
     # The noise moves the flow by some 10 km/s, and β by 6%. With both signs it cancels, and leaves
     # any bias.
     for sign in (1, -1):
@@ -125,7 +125,7 @@ def test_the_default_command_scans_and_draws(tmp_path, monkeypatch, surveys, gri
     assert np.isfinite(found.fsigma8_scan).all()
     assert np.isfinite(found.fsigma8_by_method).all()
     drift = {"zero_point_drift": float(found.zero_point_drift), "scan": False}
-    cell = {"cz_min": 4000, "smoothing": 10}
+    cell = {"cz_min": 4000, "smoothing": 20}
     entries = [
         ("scan", {"cz_min": found.fit_cz_min, "smoothing": found.fit_smoothing}, found),
         ("scan", cell, calls.growth("d.csv", grid, **cell, **drift)),
@@ -133,13 +133,14 @@ def test_the_default_command_scans_and_draws(tmp_path, monkeypatch, surveys, gri
         (
             "by_method",
             {"strategy": "redshift"},
-            calls.growth("d.csv", grid, method="redshift", **drift),
+            calls.growth("d.csv", grid, method="redshift", smoothing=found.fit_smoothing, **drift),
         ),
     ]
     # Each entry is the fit that its labels name, to the accuracy of the weights.
     for name, labels, fit in entries:
-        for suffix in ("", "_error"):
-            gap = found[f"fsigma8_{name}{suffix}"].sel(labels) - fit[f"fsigma8{suffix}"]
+        alone = {"": fit.fsigma8, "_error": np.sqrt(fit.fsigma8_error**2 - fit.fsigma8_spread**2)}
+        for suffix, expected in alone.items():
+            gap = found[f"fsigma8_{name}{suffix}"].sel(labels) - expected
             assert abs(gap) < 0.02 * fit.fsigma8_error, labels
     assert "either" in refusal("pecvel", "growth", "d.csv", "--out", "x.nc")
 

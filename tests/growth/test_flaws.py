@@ -73,7 +73,7 @@ def test_corrected_distances_give_the_growth_rate_of_raw_ones(surveys, table, fi
     mean = true_given_observed(mock.distance.values, mock.sigma_ln.values, prior).mean()
     corrected = table.assign(mu=table.mu + 5 * np.log10(mean / mock.distance))
     found = fitted(corrected, relation="corrected")
-    assert found.fit_method == "rescaled"
+    assert found.fit_method == "marginalised"
     assert_agree(found, clean, "fsigma8")
     assert abs(found.H0 - 67.66) < 2 * found.H0_error
 

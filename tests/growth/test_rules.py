@@ -8,6 +8,7 @@ import yaml
 import blobs
 from pecvel import growth as calls
 from pecvel.catalogs.export import write_csv
+from project import rules_in
 from spirals import observed
 from support import assert_described, choices, succeeds, toy_cosmology
 
@@ -59,3 +60,12 @@ def test_a_box_gives_its_growth_rate_and_leaves_no_particles(results):
     true = found.sel(strategy="true", smoothing=10, observer=0)
     assert abs(true.fsigma8 - found.true_fsigma8) < 3 * true.fsigma8_error < found.true_fsigma8
     assert [path.name for path in results.glob("growth_mocks/*/*.nc")] == ["fsigma8.nc"]
+
+
+def test_the_claims_read_an_old_ensemble_and_do_not_rerun_it(tmp_path):
+    (stale := tmp_path / "results/paper/figures/growth_bias.nc").parent.mkdir(parents=True)
+    stale.touch()
+    line = ("pecvel", "run", "results/paper/claims.nc", "--dry-run", "--forceall")
+    plan = succeeds(*line, cwd=tmp_path)
+    assert "growth_bias.nc" in plan.stdout + plan.stderr
+    assert not any("growth" in rule for rule in rules_in(plan.stdout + plan.stderr))

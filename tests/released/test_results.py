@@ -50,6 +50,7 @@ def test_a_grid_gives_the_growth_rate_that_it_gave(cosmology):
     grid = growth.grid_gravity(HERE / "gravity.nc")
     xr.testing.assert_equal(grid, stored("gravity"))
     as_then = {"zero_point_drift": 0, "error_scale": 1, "outlier_share": 0, "scan": False}
+    as_then["method"] = "redshift-space"
     now = growth.growth(HERE / "catalog.nc", grid, cosmology=cosmology, **as_then)
     then = stored("growth")
     # The galaxies are the same, so only a change of method can part the two.

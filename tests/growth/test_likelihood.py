@@ -1,0 +1,99 @@
+"""The default method and its error, in a universe whose flow is known in closed form."""
+
+import numpy as np
+import pytest
+
+import blobs
+from pecvel.errors import InputError
+from pecvel.growth import grid_gravity, growth
+from pecvel.growth.summary import growth_summary
+from sky import H0, moving
+from support import toy_cosmology
+
+BETA = 0.5
+
+
+@pytest.fixture(scope="module")
+def fit(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("likelihood")
+    grid = grid_gravity(blobs.write_grid(folder / "grid.npy"), **blobs.GRID)
+    usual = {"cosmology": toy_cosmology(folder), "scan": False, "zero_point_drift": 0}
+    return lambda table, **options: growth(table, grid, **usual | options)
+
+
+@pytest.fixture(scope="module")
+def clean(fit):
+    return fit(blobs.survey(BETA))
+
+
+def biased_tracers(bias, count=4000):
+    """Galaxies that follow n^`bias`, each twice, with opposite random motions that grow with n."""
+    rng = np.random.default_rng(4)
+    points = blobs.galaxies(count, rng, lambda x: (1 + blobs.density(x)) ** bias - 1, 2.1**bias - 1)
+    motion = rng.normal(0, 300, count) * np.maximum(1 + blobs.density(points), 1) ** 0.3
+    points = np.r_[points, points + rng.normal(0, 0.01, points.shape)]
+    v = BETA * blobs.radial_velocity(points) + np.r_[motion, -motion]
+    return moving(points, v, rng.normal(0, 0.02, len(v)), 0.02)
+
+
+@pytest.mark.parametrize(("bias", "smoothing"), [(0, 20), (2, 0)])
+def test_the_tracers_own_bias_is_measured_and_leaves_the_growth_rate(fit, bias, smoothing):
+    found = fit(biased_tracers(bias), smoothing=smoothing, error_scale=1)
+    assert found.fit_method == "marginalised"
+    assert found.beta == pytest.approx(BETA, rel=0.04)
+    assert found.tracer_bias == pytest.approx(bias, abs=0.4)
+
+
+def test_the_budget_adds_up_and_s8_follows(clean):
+    assert np.linalg.norm(clean.fsigma8_budget) == pytest.approx(float(clean.fsigma8_error))
+    # The σ8 of a user's grid is taken as exact.
+    assert clean.fsigma8_budget.sel(source="cosmic variance") == pytest.approx(0)
+    # For Ωm = 0.3, S8 is σ8, and f is Ωm^0.55 to half a per cent.
+    assert clean.S8 == pytest.approx(float(clean.fsigma8) / 0.3**0.55, rel=0.01)
+    assert all(word in growth_summary(clean) for word in [*clean.source.values, "S8", "Ωm = 0.3"])
+
+
+def test_poorer_distances_raise_their_own_part_of_the_error(fit):
+    poor, poorer = (
+        fit(blobs.survey(BETA, mu_err=error), error_scale=1).fsigma8_budget for error in (0.3, 0.6)
+    )
+    assert (poorer / poor).sel(source="distance noise") == pytest.approx(2, rel=0.1)
+    assert (poorer / poor).sel(source="shot noise") == pytest.approx(1, abs=0.3)
+
+
+def test_a_flow_that_depends_on_the_choice_of_cut_widens_the_error(fit, clean):
+    rng = np.random.default_rng(1)
+    points = blobs.galaxies(1000, rng)
+    beta = np.where(np.linalg.norm(points, axis=1) < 40, 0.5, 2) * BETA
+    v = beta * blobs.radial_velocity(points) + rng.normal(0, 80, 1000)
+    table = moving(points, v, rng.normal(0, 0.03, 1000), 0.03)
+    found, far = fit(table), fit(table, cz_min=4000)
+    assert clean.fsigma8_spread < 0.02 * clean.fsigma8
+    assert found.fsigma8_spread > 0.1 * abs(far.fsigma8 - found.fsigma8) > 0.01
+    assert found.fsigma8_budget.sel(source="modelling") > found.fsigma8_spread
+
+
+def test_a_relations_coefficients_move_with_the_flow(fit, clean):
+    # An error of the relation that looks much like the flow, and is 30 times its stated size.
+    table = blobs.survey(BETA)
+    shape = table.true_velocity / table.cz_cmb.clip(2000)
+    shape = shape + np.random.default_rng(5).normal(0, 0.05, len(shape))
+    wrong = table.assign(mu=table.mu + 0.6 * shape)
+    assert fit(wrong).beta < 0.85 * clean.beta
+    modes = ("galaxy", "calibration_mode"), 0.02 * shape.values[:, None]
+    right, moved = (fit(each.assign(mu_calibration=modes)) for each in (table, wrong))
+    assert moved.beta == pytest.approx(float(right.beta), rel=0.02)
+
+
+def test_raw_observables_give_the_growth_rate(fit):
+    table, rng = blobs.survey(BETA, 1500, mu_err=1e-6), np.random.default_rng(6)
+    absolute = rng.normal(-21, 1, table.sizes["galaxy"])
+    width = rng.normal(2.5 - 0.12 * (absolute + 21), 0.012)
+    raw = table[["glon", "glat", "cz_cmb"]].assign(
+        mag=table.mu + absolute + 5 * np.log10(H0 / 100), log_width=("galaxy", width)
+    )
+    found = fit(raw)
+    assert abs(found.beta - BETA) < 2 * found.beta_error < BETA / 3
+    assert np.isnan(found.H0)
+    with pytest.raises(InputError, match="no distances to have been corrected"):
+        fit(raw, relation="corrected")
