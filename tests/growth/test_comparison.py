@@ -9,6 +9,7 @@ from pecvel.catalogs.export import write_csv
 from pecvel.catalogs.schema import directions, make_catalog
 from pecvel.core import storage
 from pecvel.core.render import render
+from pecvel.core.settings import Model
 from pecvel.cosmology.distances import comoving_distance, velocity_response
 from pecvel.errors import InputError
 from pecvel.fields.gravity.grid import Gravity
@@ -16,8 +17,8 @@ from pecvel.fields.gravity.reconstruction import make_gravity
 from pecvel.fields.gravity.settings import GravitySettings
 from pecvel.growth.measurement import measure_growth
 from pecvel.growth.settings import METHODS, GrowthSettings
+from pecvel.mocks.growth_bias import growth_bias
 from pecvel.paper.claims.velocities import summary_claims
-from pecvel.stages import growth_bias
 from sky import public, solar_doppler
 from spirals import H, true_modulus
 from support import assert_described, choices, pecvel, refusal
@@ -98,7 +99,7 @@ def test_the_ensemble_reaches_the_claims_and_a_figure(tmp_path):
         )
         for _ in range(8)
     ]
-    found = growth_bias.run(growth_bias.Settings(), *boxes)
+    found = growth_bias(Model(), *boxes)
     np.testing.assert_allclose(found["error_ratio"], 0.5, rtol=0.12)
     *_, claim = summary_claims(found)
     assert claim.measured.value == pytest.approx(-0.2, abs=0.015)
@@ -117,7 +118,7 @@ def test_the_default_command_scans_and_draws(tmp_path, monkeypatch, surveys, gri
     assert_described(found)
     xr.testing.assert_allclose(xr.load_dataset("grid.nc"), grid)
     assert f"{float(found.fsigma8):.3f} ± {float(found.fsigma8_error):.3f}" in printed
-    for name in ("velocities", "scan", "footprint"):
+    for name in ("velocities", "budget", "scan", "footprint"):
         assert (tmp_path / f"f/{name}.pdf").read_bytes().startswith(b"%PDF")
         assert (tmp_path / f"f/{name}.png").read_bytes().startswith(b"\x89PNG")
 

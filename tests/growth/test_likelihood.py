@@ -49,7 +49,7 @@ def test_the_budget_adds_up_and_s8_follows(clean):
     # The σ8 of a user's grid is taken as exact.
     assert clean.fsigma8_budget.sel(source="cosmic variance") == pytest.approx(0)
     # For Ωm = 0.3, S8 is σ8, and f is Ωm^0.55 to half a per cent.
-    assert clean.S8 == pytest.approx(float(clean.fsigma8) / 0.3**0.55, rel=0.01)
+    assert pytest.approx(float(clean.fsigma8) / 0.3**0.55, rel=0.01) == clean.S8
     assert all(word in growth_summary(clean) for word in [*clean.source.values, "S8", "Ωm = 0.3"])
 
 

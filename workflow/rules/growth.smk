@@ -234,7 +234,7 @@ rule growth_mocks:
         GROWTH_BOX + "/fsigma8.log",
     params:
         **stage(
-            "growth_mocks",
+            "mocks.survey_pairs.growth_rates",
             GROWTH_MOCKS,
             seed=SETTINGS.seed,
             gravity=SETTINGS.gravity.model_dump(exclude={"mag_limit"}) | {"mag_limit": None},
@@ -258,7 +258,7 @@ rule growth_bias:
     log:
         RUN + "/logs/growth_bias.log",
     params:
-        **stage("growth_bias"),
+        **stage("mocks.growth_bias.growth_bias"),
     resources:
         **sized(),
     shell:

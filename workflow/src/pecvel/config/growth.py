@@ -9,7 +9,7 @@ from pecvel.core.settings import Model, plain_names
 from pecvel.fields.gravity.settings import SURVEY_MAPS, GravitySettings, GridSettings
 from pecvel.growth.calibration.settings import CalibrationSettings, PlaneSettings
 from pecvel.growth.settings import GrowthSettings
-from pecvel.stages.growth_mocks import Settings as MockSettings
+from pecvel.mocks.settings import SurveyPairSettings
 
 
 class NamedTable(ReadSettings):
@@ -78,6 +78,6 @@ class GrowthConfig(Model):
     """Simulations, of successive seeds, in the target `growth_ensemble`."""
     gravity: GravitySettings = GravitySettings()
     growth: GrowthSettings = GrowthSettings()
-    growth_mocks: MockSettings = MockSettings()
+    growth_mocks: SurveyPairSettings = SurveyPairSettings()
 
     _entry_names = field_validator("calibrations", "planes", "comparisons")(plain_names)

@@ -1,6 +1,6 @@
 """From a fitted amplitude to fσ8, and the parts of its error."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -24,7 +24,8 @@ class Growth(NamedTuple):
     """`fsigma8` and `beta` with their total errors.
 
     `budget` has the error of fσ8 from each of `SOURCES`. Its modelling includes the `calibration`
-    of the distances, and any `spread` between choices.
+    of the distances, and any `spread` between the `choices`. Each of those has its fσ8, and the
+    error of its difference from `fsigma8`.
     """
 
     fsigma8: Measured
@@ -32,6 +33,7 @@ class Growth(NamedTuple):
     budget: tuple[float, ...]
     calibration: float
     spread: float
+    choices: dict[str, Measured]
 
 
 def growth_of(amplitude: Measured, grid: xr.Dataset) -> tuple[Measured, Measured]:
@@ -58,31 +60,45 @@ def growth_of(amplitude: Measured, grid: xr.Dataset) -> tuple[Measured, Measured
 
 def _other_fits(
     comparisons: Comparisons, method: str, smoothing: float
-) -> Iterator[tuple[AmplitudeFit, np.ndarray | slice]]:
-    """The fit under each other choice that the data allow, and the rows that it has."""
+) -> Iterator[tuple[str, AmplitudeFit, np.ndarray | slice]]:
+    """Each other choice that the data allow, the fit under it, and the rows that it has."""
     for radius in _SMOOTHINGS:
         with suppress(InputError):
             if radius != smoothing:
-                yield comparisons[method].fit(method, radius), slice(None)
+                fit = comparisons[method].fit(method, radius)
+                yield f"smoothing {radius:g} Mpc/h", fit, slice(None)
     cz = column(comparisons.catalog, "cz_cmb")
-    for rows in (cz > comparisons.catalog.attrs["cz_min"] + _NEAREST_CZ, cz < _FARTHEST_CZ):
+    lowest = comparisons.catalog.attrs["cz_min"] + _NEAREST_CZ
+    cuts = {f"cz > {lowest:g} km/s": cz > lowest, f"cz < {_FARTHEST_CZ:g} km/s": cz < _FARTHEST_CZ}
+    for name, rows in cuts.items():
         with suppress(InputError):
             if FEWEST_GALAXIES <= rows.sum() < len(rows):
-                yield comparisons.among(method, rows).fit(method, smoothing), rows
+                yield name, comparisons.among(method, rows).fit(method, smoothing), rows
 
 
-def _spread(comparisons: Comparisons, method: str, smoothing: float, fit: AmplitudeFit) -> float:
-    """The rms by which other choices move the amplitude, beyond what noise alone would.
+def _choices(
+    comparisons: Comparisons, method: str, smoothing: float, fit: AmplitudeFit
+) -> dict[str, Measured]:
+    """The amplitude under other choices, each with the noise of its difference from the `fit`'s."""
+    found = {}
+    for name, other, rows in _other_fits(comparisons, method, smoothing):
+        shared = other.weight @ fit.echo[rows]
+        variance = max(other.amplitude.error**2 + fit.amplitude.error**2 - 2 * shared, 0)
+        found[name] = Measured(other.amplitude.value, np.sqrt(variance))
+    return found
+
+
+def _spread(amplitude: Measured, choices: Collection[Measured]) -> float:
+    """The rms by which the `choices` move an `amplitude`, beyond what noise alone would.
 
     Noise is already in the error. A choice counts less, the more of it that choice adds.
     """
-    excess, weights = [], []
-    for other, rows in _other_fits(comparisons, method, smoothing):
-        own, shared = fit.amplitude.error**2, other.weight @ fit.echo[rows]
-        noise = max(other.amplitude.error**2 + own - 2 * shared, 0)
-        excess.append((other.amplitude.value - fit.amplitude.value) ** 2 - noise)
-        weights.append((own + noise) ** -2)
-    return float(np.sqrt(max(np.average(excess, weights=weights), 0))) if excess else 0.0
+    if not choices:
+        return 0.0
+    value, noise = np.transpose(list(choices))
+    excess = (value - amplitude.value) ** 2 - noise**2
+    weights = (amplitude.error**2 + noise**2) ** -2
+    return float(np.sqrt(max(np.average(excess, weights=weights), 0)))
 
 
 def measured_growth(
@@ -92,11 +108,16 @@ def measured_growth(
     one, grid = comparisons[method], comparisons.gravity.grid
     fit = one.fit(method, smoothing)
     value, errors = fit.amplitude.value, one.errors(fit)
-    moved = _spread(comparisons, method, smoothing, fit) if spread else 0.0
+    choices = _choices(comparisons, method, smoothing, fit) if spread else {}
+    moved = _spread(fit.amplitude, choices.values())
     modelling = np.linalg.norm([errors.drift, errors.calibration, moved, _UNMODELLED * value])
     total = float(np.linalg.norm([errors.own, errors.field, modelling]))
     fsigma8, beta = growth_of(Measured(value, total), grid)
     cosmic = growth_of(Measured(value, 0.0), grid)[0].error
     unit = np.sqrt(fsigma8.error**2 - cosmic**2) / total
     budget = unit * errors.own, unit * errors.field, cosmic, unit * modelling
-    return Growth(fsigma8, beta, budget, unit * errors.calibration, unit * moved)
+    others = {
+        name: Measured(fsigma8.value + unit * (other - value), unit * noise)
+        for name, (other, noise) in choices.items()
+    }
+    return Growth(fsigma8, beta, budget, unit * errors.calibration, unit * moved, others)

@@ -75,6 +75,7 @@ def _goodness(comparisons: Comparisons) -> dict[str, xr.Variable]:
 
 def _growth_variables(found: Growth, theory: LinearTheory) -> dict[str, xr.Variable]:
     s8 = np.multiply(found.fsigma8, np.sqrt(theory.omega_m / 0.3) / theory.growth_rate)
+    others = np.reshape(list(found.choices.values()), (-1, 2))
     parts = {
         "budget": ("source", list(found.budget), "its error from each source"),
         "systematic_error": ((), found.calibration, "its error from calibration"),
@@ -84,6 +85,8 @@ def _growth_variables(found: Growth, theory: LinearTheory) -> dict[str, xr.Varia
         **with_error("fsigma8", (), found.fsigma8, "1", _FSIGMA8),
         **{f"fsigma8_{key}": described(d, v, "1", text) for key, (d, v, text) in parts.items()},
         "source": labels("source", SOURCES, "source of error"),
+        **with_error("fsigma8_by_choice", ["choice"], others, "1", "fsigma8 under another choice"),
+        "choice": labels("choice", found.choices, "what is changed"),
         **with_error("S8", (), s8, "1", "sigma8 (Omega_m/0.3)^0.5, for the assumed growth rate f"),
         **with_error("beta", (), found.beta, "1", "growth rate over the galaxies' bias"),
     }

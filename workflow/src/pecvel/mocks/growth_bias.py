@@ -1,14 +1,15 @@
 """The bias and scatter of fσ8 over mock observers."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import xarray as xr
 
+from pecvel.core.settings import Model
+from pecvel.core.stamping import stamped
 from pecvel.core.storage import described
 
 
-def summarise(boxes: Sequence[xr.Dataset]) -> xr.Dataset:
+@stamped("growth_bias")
+def growth_bias(settings: Model, *boxes: xr.Dataset) -> xr.Dataset:
     """`bias`, `bias_error`, `scatter` and `error_ratio` over strategy and smoothing.
 
     Each box has `fsigma8` and `fsigma8_error` over observer, strategy and smoothing.

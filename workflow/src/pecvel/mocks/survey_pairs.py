@@ -8,6 +8,7 @@ import xarray as xr
 
 from pecvel.catalogs.schema import variable
 from pecvel.core.progress import track
+from pecvel.core.stamping import stamped
 from pecvel.core.storage import described
 from pecvel.core.streams import stream
 from pecvel.cosmology.linear import LinearTheory
@@ -50,15 +51,20 @@ def survey_pairs(
         yield distances, redshifts.assign(group=variable("group", 0 * redshifts["id"].values))
 
 
+@stamped("growth_mocks")
 def growth_rates(
     settings: SurveyPairSettings,
     snapshot: xr.Dataset,
     power: xr.Dataset,
+    *,
     seed: int,
     gravity: dict[str, Any],
     growth: dict[str, Any],
 ) -> xr.Dataset:
-    """`fsigma8(observer, strategy, smoothing)` and its error, with the settings under test."""
+    """`fsigma8(observer, strategy, smoothing)` and its error, for the observers of one box.
+
+    `gravity` and `growth` are the settings of those stages, which are under test.
+    """
     s, theory = settings, LinearTheory.of(power)
     tested = GrowthSettings.parse(growth | {"relation": "inverse"})
     pairs = survey_pairs(

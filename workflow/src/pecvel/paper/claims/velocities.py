@@ -64,14 +64,15 @@ def _growth_rate(ensemble: xr.Dataset | None) -> Claim:
     quantity = "fractional bias of fσ8 with galaxies at their redshifts"
     if ensemble is None:
         return untested(name, section, quantity, "needs the target growth_ensemble")
-    at = ensemble.attrs
-    default = ensemble.sel(smoothing=at["default_smoothing"])
-    best = stored(default, "bias", strategy=at["default_method"])
+    # The argument is one of linear theory, so it gets the largest scales that were tried.
+    at, smoothing = ensemble.attrs, float(ensemble["smoothing"].max())
+    smoothest = ensemble.sel(smoothing=smoothing)
+    best = stored(smoothest, "bias", strategy=at["default_method"])
     note = (
-        f"{at['observers']} mock observers, smoothing {at['default_smoothing']:g} Mpc/h; "
+        f"{at['observers']} mock observers, smoothing {smoothing:g} Mpc/h; "
         f"the method {at['default_method']} has {best.value:+.3f} ± {best.error:.3f}"
     )
-    bias = stored(default, "bias", strategy="redshift")
+    bias = stored(smoothest, "bias", strategy="redshift")
     return Claim(name, section, quantity, "=", 0, bias, note=note)
 
 
