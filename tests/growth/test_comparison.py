@@ -8,14 +8,18 @@ from pecvel import growth as calls
 from pecvel.catalogs.export import write_csv
 from pecvel.catalogs.schema import directions, make_catalog
 from pecvel.core import storage
+from pecvel.core.measured import stored
 from pecvel.core.render import render
 from pecvel.core.settings import Model
 from pecvel.cosmology.distances import comoving_distance, velocity_response
+from pecvel.cosmology.linear import LinearTheory
 from pecvel.errors import InputError
 from pecvel.fields.gravity.grid import Gravity
 from pecvel.fields.gravity.reconstruction import make_gravity
 from pecvel.fields.gravity.settings import GravitySettings
 from pecvel.growth.measurement import measure_growth
+from pecvel.growth.results import fsigma8
+from pecvel.growth.sample import Comparisons
 from pecvel.growth.settings import METHODS, GrowthSettings
 from pecvel.mocks.growth_bias import growth_bias
 from pecvel.paper.claims.velocities import summary_claims
@@ -35,6 +39,8 @@ def test_an_injected_flow_comes_back(surveys, grid, linear_power):
     signal = 0.6 * Gravity(grid).radial_velocity(toward, s) + toward @ flow
     motion, error, fits = rng.normal(0, 120, len(s)), rng.normal(0, 0.05, len(s)), []
     settings = GrowthSettings(method="redshift-space", scan=False, error_scale=1)
+    # These motions are alike everywhere, as the fit expects only if the density is nearly even.
+    even = grid.assign(density=grid["density"] / 100).assign_attrs(from_redshifts=0)
     # The noise moves the flow by some 10 km/s, and β by 6%. With both signs it cancels, and leaves
     # any bias.
     for sign in (1, -1):
@@ -46,7 +52,7 @@ def test_an_injected_flow_comes_back(surveys, grid, linear_power):
             + sign * error
         )
         table = make_catalog(glon=sky["glon"], glat=sky["glat"], cz_cmb=cz, mu=mu, mu_err=0.05)
-        found = measure_growth(settings, table, grid.assign_attrs(from_redshifts=0), linear_power)
+        found = measure_growth(settings, table, even, linear_power)
         assert found["H0"] == pytest.approx(73, abs=0.3)
         assert found["sigma_v"] == pytest.approx(120, abs=12)
         fits.append([*found["external_flow"], found["beta"] / grid["beta"]])
@@ -108,7 +114,7 @@ def test_the_ensemble_reaches_the_claims_and_a_figure(tmp_path):
     assert (tmp_path / "bias.png").stat().st_size > 10_000
 
 
-def test_the_default_command_scans_and_draws(tmp_path, monkeypatch, surveys, grid):
+def test_the_default_command_scans_and_draws(tmp_path, monkeypatch, surveys, grid, linear_power):
     monkeypatch.chdir(tmp_path)
     write_csv(surveys[0].isel(galaxy=slice(None, None, 3)), "d.csv")
     storage.write(surveys[1], "z.nc")
@@ -127,22 +133,27 @@ def test_the_default_command_scans_and_draws(tmp_path, monkeypatch, surveys, gri
     assert np.isfinite(found.fsigma8_by_method).all()
     drift = {"zero_point_drift": float(found.zero_point_drift), "scan": False}
     cell = {"cz_min": 4000, "smoothing": 20}
+    # The scan keeps the main fit's sizes of the drift and of the offset across the sky.
+    sky, theory = stored(found, "sky_offset"), LinearTheory.of(linear_power)
+    cut = Comparisons(
+        calls.read("d.csv"), Gravity(grid), theory, GrowthSettings(**cell, **drift), sky
+    )
+    other = calls.growth("d.csv", grid, method="redshift", smoothing=found.fit_smoothing, **drift)
+
+    def without_spread(fit):
+        return fit.fsigma8, np.sqrt(fit.fsigma8_error**2 - fit.fsigma8_spread**2)
+
+    main = without_spread(found)
     entries = [
-        ("scan", {"cz_min": found.fit_cz_min, "smoothing": found.fit_smoothing}, found),
-        ("scan", cell, calls.growth("d.csv", grid, **cell, **drift)),
-        ("by_method", {"strategy": found.fit_method}, found),
-        (
-            "by_method",
-            {"strategy": "redshift"},
-            calls.growth("d.csv", grid, method="redshift", smoothing=found.fit_smoothing, **drift),
-        ),
+        ("scan", {"cz_min": found.fit_cz_min, "smoothing": found.fit_smoothing}, main),
+        ("scan", cell, fsigma8(cut, found.fit_method, cell["smoothing"])),
+        ("by_method", {"strategy": found.fit_method}, main),
+        ("by_method", {"strategy": "redshift"}, without_spread(other)),
     ]
     # Each entry is the fit that its labels name, to the accuracy of the weights.
-    for name, labels, fit in entries:
-        alone = {"": fit.fsigma8, "_error": np.sqrt(fit.fsigma8_error**2 - fit.fsigma8_spread**2)}
-        for suffix, expected in alone.items():
-            gap = found[f"fsigma8_{name}{suffix}"].sel(labels) - expected
-            assert abs(gap) < 0.02 * fit.fsigma8_error, labels
+    for name, labels, (value, error) in entries:
+        entry = stored(found, f"fsigma8_{name}", **labels)
+        assert entry == pytest.approx((float(value), float(error)), abs=0.02 * float(error)), labels
     assert "either" in refusal("pecvel", "growth", "d.csv", "--out", "x.nc")
 
 

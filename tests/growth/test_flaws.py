@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from pecvel.catalogs.preparation import prepare
+from pecvel.fields.radial import smooth_counts
 from pecvel.growth.measurement import measure_growth
 from pecvel.growth.settings import GrowthSettings
 from pecvel.growth.summary import growth_summary
@@ -67,9 +68,9 @@ def test_each_survey_has_its_own_zero_point(table, fitted, clean):
 
 def test_corrected_distances_give_the_growth_rate_of_raw_ones(surveys, table, fitted, clean):
     mock = prepare(surveys[0], 0.3111, None, None)
-    counts, edges = np.histogram(mock.true_distance, 25, (0, 150))
-    middle = (edges[1:] + edges[:-1]) / 2
-    prior = DistancePrior(selection=lambda r: np.interp(r, middle, counts / middle**2), r_max=150)
+    # A correction that knew of the density would take part of the flow out.
+    counts = smooth_counts(mock.true_distance.values)
+    prior = DistancePrior(selection=lambda r: counts(r) / r**2, r_min=1, r_max=150)
     mean = true_given_observed(mock.distance.values, mock.sigma_ln.values, prior).mean()
     corrected = table.assign(mu=table.mu + 5 * np.log10(mean / mock.distance))
     found = fitted(corrected, relation="corrected")

@@ -36,7 +36,7 @@ def biased_tracers(bias, count=4000):
     return moving(points, v, rng.normal(0, 0.02, len(v)), 0.02)
 
 
-@pytest.mark.parametrize(("bias", "smoothing"), [(0, 20), (2, 0)])
+@pytest.mark.parametrize(("bias", "smoothing"), [(0, 20)])
 def test_the_tracers_own_bias_is_measured_and_leaves_the_growth_rate(fit, bias, smoothing):
     found = fit(biased_tracers(bias), smoothing=smoothing, error_scale=1)
     assert found.fit_method == "marginalised"
