@@ -412,10 +412,10 @@ growth:
   error_scale: null
   # Share of the distances that are outliers; fitted unless given.
   outlier_share: null
-  # Where a galaxy is put, and what is predicted there; chosen unless given.
+  # Where a galaxy is put, and what is predicted there; marginalised unless given.
   method: null
-  # Standard deviation of the Gaussian that picks the scales to compare [Mpc/h].
-  smoothing: 20.0
+  # Width of the Gaussian that picks the scales [Mpc/h]; 10 for marginalised, else 20.
+  smoothing: null
   # Lowest CMB-frame redshift of the distance catalogue [km/s].
   cz_min: 2000.0
   # Highest CMB-frame redshift of the distance catalogue [km/s].
@@ -440,4 +440,4 @@ growth_mocks:
   # α: a particle hosts a galaxy of the redshift survey with a chance ∝ (1 + δ)^α.
   bias_exponent: 0.0
   # Smoothings to try besides the default [Mpc/h].
-  smoothings: [10.0, 15.0]
+  smoothings: [10.0, 15.0, 20.0]

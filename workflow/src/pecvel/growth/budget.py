@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from math import hypot
 from typing import NamedTuple
 
 import numpy as np
@@ -82,7 +83,7 @@ def _choices(
     """The amplitude under other choices, each with the noise of its difference from the `fit`'s."""
     found = {}
     for name, other, rows in _other_fits(comparisons, method, smoothing):
-        shared = other.weight @ fit.echo[rows]
+        shared = float(other.weight @ fit.echo[rows])
         variance = max(other.amplitude.error**2 + fit.amplitude.error**2 - 2 * shared, 0)
         found[name] = Measured(other.amplitude.value, np.sqrt(variance))
     return found
@@ -110,8 +111,8 @@ def measured_growth(
     value, errors = fit.amplitude.value, one.errors(fit)
     choices = _choices(comparisons, method, smoothing, fit) if spread else {}
     moved = _spread(fit.amplitude, choices.values())
-    modelling = np.linalg.norm([errors.drift, errors.calibration, moved, _UNMODELLED * value])
-    total = float(np.linalg.norm([errors.own, errors.field, modelling]))
+    modelling = hypot(errors.drift, errors.calibration, moved, _UNMODELLED * value)
+    total = hypot(errors.own, errors.field, modelling)
     fsigma8, beta = growth_of(Measured(value, total), grid)
     cosmic = growth_of(Measured(value, 0.0), grid)[0].error
     unit = np.sqrt(fsigma8.error**2 - cosmic**2) / total

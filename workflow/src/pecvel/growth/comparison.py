@@ -173,7 +173,7 @@ class Comparison:
         variance, scale = weight @ instrument, weight @ gain
         if not (root.converged and variance > 0 and scale > 0):
             raise InputError("the fit of the growth rate did not converge; check both catalogues")
-        amplitude = Measured(root.root, np.sqrt(variance) / scale)
+        amplitude = Measured(root.root, float(np.sqrt(variance) / scale))
         return AmplitudeFit(
             amplitude, predict(root.root), gain, free, weight / scale, instrument / scale
         )
