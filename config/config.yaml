@@ -12,6 +12,8 @@ galaxy_limit: -21.0
 catalogs: {}
 # The folder on a server that holds Cosmicflows-4; null is that of CDS.
 cf4_url: null
+# Scoreboards by name, for the target `real_sky`; see docs/real-sky.md.
+real_sky: {}
 # Tables of raw observables by name, for the target `calibrations`; see docs/calibration.md.
 calibrations: {}
 # Fundamental Plane tables without positions by name, for the same target.

@@ -7,6 +7,7 @@ import xarray as xr
 import yaml
 from astropy.io import fits
 
+import blobs
 import pecvel
 from pecvel.cli.main import commands
 from pecvel.config.tree import Config
@@ -39,7 +40,15 @@ def folder(tmp_path_factory, stand_ins):
             "both": entry | {"distances": [{"path": "spirals.csv"}, own]},
             "alone": entry | {"distances": []},
         },
+        "real_sky": {
+            "spirals": {
+                "distances": {"path": "spirals.csv"},
+                "grids": {"blobs": {"density": "blobs.npy", "axes": "galactic", "cell": 8}},
+                "velocities": {"wrong": {"path": "spirals.csv", "column": "glat"}},
+            }
+        },
     }
+    blobs.write_grid(folder / "blobs.npy")
     (folder / "small.yaml").write_text(yaml.safe_dump(settings))
     target = "results/paper/catalogs/both/map.nc"
     succeeds("pecvel", "run", target, "--cores=1", "--configfile=small.yaml", cwd=folder)
@@ -91,10 +100,12 @@ def test_a_survey_alone_has_a_summary_a_fits_file_and_figures(made, folder):
         assert pecvel.plot(found, view).axes
 
 
-def test_the_target_asks_for_the_figures_that_each_map_has(made, folder):
-    plan = succeeds("pecvel", "run", "catalogs", "-n", "--configfile=small.yaml", cwd=folder).stdout
-    for name in ("alone/footprint.png", "alone/map.fits", "both/footprint.png", "both/sky.png"):
-        assert name in plan
+def test_the_targets_ask_for_the_figures_of_each_map_and_the_scores_of_each_field(folder):
+    line = ("run", "catalogs", "real_sky", "-n", "--configfile=small.yaml")
+    plan = succeeds("pecvel", *line, cwd=folder).stdout
+    figures = ("alone/footprint.png", "alone/map.fits", "both/footprint.png", "both/sky.png")
+    scores = ("maps/both.nc", "grids/blobs.nc", "velocities/wrong.nc", "spirals/scoreboard.md")
+    assert [name for name in (*figures, *scores) if name not in plan] == []
     assert "alone/sky.png" not in plan
 
 

@@ -4,6 +4,7 @@ read_catalog             read and check a table of galaxies
 calibrate                distances from Tully-Fisher or Fundamental Plane observables
 reconstruct.reconstruct  a velocity map, with its bulk flow and H0, from distances
 predict                  velocities and cosmological redshifts of any objects, from a map
+score                    how well maps and other fields predict distances
 growth.survey_gravity    the density and predicted flow of a redshift survey
 growth.growth            the growth rate fσ8, from distances and that flow
 simulate                 a particle-mesh simulation
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from pecvel.growth.calls import calibrate
     from pecvel.mocks.halos.calls import find_halos
     from pecvel.prediction.calls import predict
+    from pecvel.prediction.real_sky.calls import score
     from pecvel.standalone import simulate
 
 __version__ = "0.1.0"
@@ -34,6 +36,7 @@ __all__ = [
     "predict",
     "read_catalog",
     "reconstruct",
+    "score",
     "simulate",
 ]
 __getattr__, __dir__ = lazily(__name__), __all__.copy

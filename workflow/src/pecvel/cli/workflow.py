@@ -39,6 +39,7 @@ def run(arguments: tuple[str, ...]) -> None:
       galaxy_ensemble  surveys of galaxies in halos, by many observers in several boxes
       catalogs         maps of the real catalogues in the settings
       predictions      corrected redshifts of the targets in the settings
+      real_sky         how well those maps and others predict real distances
       calibrations     the calibrations in the settings
       growth           the growth rates in the settings
       growth_ensemble  the bias and scatter of fσ8 in mocks

@@ -8,16 +8,16 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, Field, field_validator
 
-from pecvel.config.catalogs import CatalogsConfig
 from pecvel.config.files import read_file
 from pecvel.config.growth import GrowthConfig
 from pecvel.config.paper import PaperConfig
 from pecvel.config.predictions import PredictionsConfig
+from pecvel.config.real_sky import RealSkyConfig
 from pecvel.config.simulation import SimulationConfig
 from pecvel.config.surveys import SurveysConfig
 
 
-class Config(PredictionsConfig, GrowthConfig, CatalogsConfig, SurveysConfig, PaperConfig):
+class Config(PredictionsConfig, GrowthConfig, RealSkyConfig, SurveysConfig, PaperConfig):
     """All settings of the workflow. The defaults are the paper's."""
 
     run: str = Field(default="paper", coerce_numbers_to_str=True, max_length=200)

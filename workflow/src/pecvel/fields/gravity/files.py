@@ -16,7 +16,7 @@ from pecvel.core.checks import Array
 from pecvel.core.stamping import stamped
 from pecvel.core.units import HUBBLE
 from pecvel.errors import InputError
-from pecvel.fields.gravity.grid import check_frame, check_shape, gravity_dataset
+from pecvel.fields.gravity.grid import check_frame, check_shape, check_steps, gravity_dataset
 from pecvel.fields.gravity.settings import GridSettings
 from pecvel.mesh.dataset import AXES
 from pecvel.mesh.grid import Real
@@ -128,8 +128,7 @@ def _checked(density: Real, axes: Axes, cell: float | None) -> Sequence[Array]:
         if not cell:
             raise InputError("it states no geometry; give the side of a cell with --grid-cell")
         axes = [cell * (np.arange(n) - (n - 1) / 2) for n in density.shape]
-    if not all(x[1] > x[0] and np.allclose(np.diff(x), x[1] - x[0], rtol=1e-3) for x in axes):
-        raise InputError("its coordinates must rise in equal steps")
+    check_steps(axes)
     if not np.isfinite(density).all():
         raise InputError("it has values that are not finite; put 0 where the density is unknown")
     if density.min() >= 0:

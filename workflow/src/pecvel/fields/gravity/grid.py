@@ -34,6 +34,12 @@ def check_shape(shape: Sequence[int]) -> None:
         raise InputError(f"it needs three axes of {SIDES[0]} to {SIDES[1]} nodes, not {shape}")
 
 
+def check_steps(axes: Sequence[Array]) -> None:
+    """Refuse coordinates that are not those of a regular grid."""
+    if not all(x[1] > x[0] and np.allclose(np.diff(x), x[1] - x[0], rtol=1e-3) for x in axes):
+        raise InputError("its coordinates must rise in equal steps")
+
+
 def gravity_dataset(
     axes: Sequence[Array],
     density: Real,
