@@ -94,6 +94,29 @@ tracer_density:
   # Densities [(h/Mpc)³] tried besides every particle, where the box has 30 tracers or more.
   densities: [1.0e-05, 3.0e-05, 0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03]
 
+# The target `autoencoder`. Its distance errors are those of `catalog`.
+autoencoder:
+  # Boxes of each kind of field that the network and the best linear filters learn from.
+  training_boxes: 128
+  # Further boxes, of other seeds, on which all are scored.
+  test_boxes: 32
+  # Side of each periodic box [Mpc/h].
+  box: 250.0
+  # Particles a side in each box.
+  particles: 96
+  # Cells a side of the meshes that the network reads: 8, 16, 32 or 64.
+  mesh: 32
+  # Mean density of the dense tracers [(h/Mpc)³].
+  dense: 0.01
+  # That of the sparse ones, whose noise the control has too [(h/Mpc)³].
+  sparse: 0.0003
+  # Standard deviation of the Gaussian that smooths the truth and every estimate [Mpc/h].
+  smoothing: 10.0
+  # Features in each cell of the network's layers.
+  channels: 16
+  # Training steps, of one example each.
+  steps: 4000
+
 # The toy model of section 6 and its catalogue. as_printed.yaml has the printed values.
 toy:
   # Galaxies that pass the magnitude limit.

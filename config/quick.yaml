@@ -8,6 +8,13 @@ initial_conditions:
 placement:
   mesh: 96
 
+autoencoder:
+  training_boxes: 24
+  test_boxes: 8
+  particles: 64
+  mesh: 16
+  steps: 1000
+
 fls:
   galaxies: 30000
 

@@ -30,6 +30,7 @@ def run(arguments: tuple[str, ...]) -> None:
     Targets, which go before the options:
       all              the paper and one mock survey; the default
       theory           all that needs no simulation
+      autoencoder      a neural network beside the linear filters; needs the extra 'network'
       halos            the simulation's halos, and their mass function
       surveys          one mock survey of the sky, through every estimator
       scoreboard       every estimator's scores over all mock surveys

@@ -5,6 +5,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from pecvel.config.simulation import SimulationConfig
+from pecvel.paper.autoencoder.settings import AutoencoderSettings
 from pecvel.paper.distant.settings import (
     FEWEST_TRACERS,
     PlacementSettings,
@@ -32,6 +33,7 @@ class PaperConfig(SimulationConfig):
     catalog: TracerSettings = TracerSettings()
     placement: PlacementSettings = PlacementSettings()
     tracer_density: SparsitySettings = SparsitySettings()
+    autoencoder: AutoencoderSettings = AutoencoderSettings()
     toy: ToySettings = ToySettings()
     fig1: Fig1Settings = Fig1Settings()
     fig2: Fig2Settings = Fig2Settings()

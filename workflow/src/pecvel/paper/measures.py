@@ -31,6 +31,12 @@ def slope_of(y: Array, x: Array) -> Measured:
     return Measured(fit.slope, fit.error)
 
 
+def jackknife(estimates: Array) -> Array:
+    """A value and its error along a last axis, from `estimates` that each leave out one part."""
+    error = estimates.std(axis=0) * np.sqrt(len(estimates) - 1)
+    return np.stack([estimates.mean(axis=0), error], axis=-1)
+
+
 def histogram_density(values: Array, edges: Array) -> tuple[Array, Array]:
     """The probability density of independent values in bins, and its Poisson error."""
     counts, per_count = np.histogram(values, edges)[0], 1 / (values.size * np.diff(edges))

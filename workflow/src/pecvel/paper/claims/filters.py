@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from pecvel.core.measured import stored
-from pecvel.paper.claims.verdict import Claim, only_if, untested
+from pecvel.paper.claims.verdict import Claim, only_if
 from pecvel.paper.printed import FIGURE5_OBSERVER, FIGURE5_WIDTHS
 
 _ROUNDING = 0.005
@@ -22,18 +22,6 @@ _FIELDS = {
 
 def claims(fig5: xr.Dataset, tracer_density: xr.Dataset) -> Iterator[Claim]:
     """The claims, from the data of Figure 5 and of the filters against tracer density."""
-    yield untested(
-        "autoencoder",
-        "§7",
-        "an autoencoder converges to the Wiener filter, so cannot improve on it",
-        "no network is trained",
-    )
-    yield untested(
-        "filter_unbiased",
-        "§7",
-        "the modified filter is the minimum-variance linear estimator, free of systematic bias",
-        "needs a large ensemble of realisations",
-    )
     as_printed = all(fig5.attrs[key] == value for key, value in FIGURE5_OBSERVER.items())
     reason = "this run's distance error or smoothing is not the paper's"
     yield from only_if(as_printed, list(_widths(fig5)), reason)

@@ -91,14 +91,18 @@ def is_dense(cells: TracerSums) -> bool:
     return bool(cells.count.mean() >= DENSE)
 
 
-def _data(cells: TracerSums, distance_error: float, centred: bool) -> Complex:
-    """The transform of s − d, or of s − r̄(d) with r̄ − d = σ_d² ∂_z ln n(d) (eq 32's twin)."""
+def observed_meshes(cells: TracerSums) -> tuple[Real, Real]:
+    """All that a filter reads: the velocity s − d [km/s], and ln n(d) up to a constant."""
     if is_dense(cells):
         # The log of Poisson counts is low by Σw²/2n on average, and Σw² = 8/27 for a cloud.
-        velocity, log_density = cells.mean_velocity(), np.log(cells.count + 4 / 27)
-    else:
-        mean = cells.count.mean()
-        velocity, log_density = cells.momentum / mean, cells.count / mean
+        return cells.mean_velocity(), np.log(cells.count + 4 / 27)
+    mean = cells.count.mean()
+    return cells.momentum / mean, cells.count / mean
+
+
+def _data(cells: TracerSums, distance_error: float, centred: bool) -> Complex:
+    """The transform of s − d, or of s − r̄(d) with r̄ − d = σ_d² ∂_z ln n(d) (eq 32's twin)."""
+    velocity, log_density = observed_meshes(cells)
     modes = to_fourier(velocity)
     if centred:
         modes -= HUBBLE * distance_error**2 * cells.grid.z_derivative() * to_fourier(log_density)

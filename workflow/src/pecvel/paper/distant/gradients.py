@@ -13,6 +13,7 @@ from pecvel.core.storage import described, labels
 from pecvel.core.units import HUBBLE
 from pecvel.mesh.dataset import grid_of
 from pecvel.mesh.grid import Grid, Real, convolve
+from pecvel.paper.measures import jackknife
 from pecvel.paper.printed import FIGURE5_WIDTHS
 
 _BLOCKS = 4
@@ -45,7 +46,7 @@ def _leave_one_out(a: Real, b: Real) -> NDArray[np.float64]:
 
 
 def _jackknife(estimates: NDArray[np.float64]) -> Measured:
-    return Measured(float(estimates.mean()), float(estimates.std() * np.sqrt(len(estimates) - 1)))
+    return Measured(*jackknife(estimates).tolist())
 
 
 def rms(field: Real) -> Measured:
