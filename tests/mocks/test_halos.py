@@ -32,15 +32,16 @@ def test_the_halos_are_scipys(count, box, seed):
 @pytest.mark.parametrize(("gap", "sizes"), [(0.999, [39]), (1.001, [20])])
 @pytest.mark.parametrize("direction", [(1, 0, 0), (0, 1, 0), (0, 0, 1), (1, -1, 1), (-1, 1, 1)])
 def test_friends_lie_within_a_fifth_of_the_spacing_and_a_halo_has_twenty(direction, gap, sizes):
-    step = np.array(direction) / np.linalg.norm(direction) * gap * 0.2 * 10 / 39 ** (1 / 3)
-    snapshot = snapshot_at(np.repeat([-step / 2, step / 2], [20, 19], axis=0), 10.0)
+    step = np.array(direction) / np.linalg.norm(direction) * gap * 0.2 * 10 / 41 ** (1 / 3)
+    places = [-step / 2, step / 2, [2, 2, 2], [8, 8, 8]]
+    snapshot = snapshot_at(np.repeat(places, [20, 19, 1, 1], axis=0), 10.0)
     assert find_halos(snapshot)["particles"].values.tolist() == sizes
 
 
 def test_a_box_may_have_no_halo_or_no_field(tmp_path):
     spread = snapshot_at(np.indices((3, 3, 3)).reshape(3, -1).T, 3.0)
-    # A finder that tried every pair in a cell would take minutes over this heap.
-    heap = snapshot_at(np.ones((400_000, 3)), 3.0)
+    # A finder that tried every pair in a cell would take minutes over this heap on a corner.
+    heap = snapshot_at(np.repeat([[-1e-4] * 3, [1e-4] * 3], 200_000, axis=0), 3.0)
     assert find_halos(spread, **ALL).sizes == {"halo": 0, "field": 27, "component": 3}
     assert find_halos(heap, **ALL).sizes == {"halo": 1, "field": 0, "component": 3}
 
@@ -62,6 +63,19 @@ def test_repeated_ids_are_refused():
         find_halos(snapshot.assign(id=snapshot["id"] % 500), **ALL)
 
 
+@pytest.mark.parametrize("factor", [1e-3, 0.7, 1 / 0.7])
+def test_particles_that_do_not_fill_their_box_are_refused(factor):
+    snapshot = clumpy(1000, 10.0, seed=1)
+    with pytest.raises(InputError, match=r"the snapshot: its positions span .* the box is 10 "):
+        find_halos(snapshot.assign(position=factor * snapshot["position"]))
+
+
+@pytest.mark.parametrize("side", [4, 6, 8, 12])
+def test_a_coarse_lattice_fills_its_box(side):
+    lattice = snapshot_at(np.indices([side] * 3).reshape(3, -1).T, float(side))
+    assert find_halos(lattice, **ALL).sizes["field"] == side**3
+
+
 ON_RANKS = """
 import tracemalloc
 import numpy as np, xarray as xr
@@ -73,7 +87,8 @@ from plain_halos import check_against_scipy, clumpy, snapshot_at
 
 world, peaks = MPI.COMM_WORLD, []
 snapshots = [clumpy(4200 + 3000 * seed, 33.3, seed) for seed in range(3)]
-snapshots.append(snapshot_at(np.random.default_rng(1).normal(5, 0.2, (5000, 3)), 33.3))
+heap = np.random.default_rng(1).normal(5, 0.2, (5000, 3))
+snapshots.append(snapshot_at(np.r_[heap, [[1, 1, 1], [33, 33, 33]]], 33.3))
 large = snapshot_at(np.random.default_rng(2).uniform(0, 60, (200_000, 3)), 60.0)
 for size in (1, 2, 3):
     comm = world.Split(world.rank < size)
@@ -103,7 +118,9 @@ def test_one_to_three_ranks_find_the_same_halos_and_share_the_memory():
 @pytest.mark.ranks
 def test_the_command_writes_what_the_call_returns_and_spares_its_input(tmp_path):
     path, out = tmp_path / "snapshot.nc", tmp_path / "halos.nc"
-    clumpy(3000, 20.0, seed=2).drop_vars("id").to_netcdf(path)
+    snapshot = clumpy(3000, 20.0, seed=2).drop_vars("id")
+    # In this order, neither rank reads particles from all of the box.
+    snapshot.isel(particle=np.argsort(snapshot["position"].values[:, 1])).to_netcdf(path)
     succeeds("pecvel", "halos", path, "--out", out, "--ranks", 2, "--field-density", 0.1)
     xr.testing.assert_equal(xr.load_dataset(out), find_halos(path, field_density=0.1))
     assert "would overwrite an input" in refusal("pecvel", "halos", path, "--out", path)

@@ -13,10 +13,12 @@ import xarray as xr
 from mpi4py import MPI
 from numpy.typing import NDArray
 
+from pecvel.core.tables.source import naming
 from pecvel.errors import InputError
 from pecvel.mocks.halos.linking import Forest, LinkingCells, Rows, planes_of
 from pecvel.mocks.halos.measuring import measure
 from pecvel.mocks.halos.settings import FEWEST_PARTICLES
+from pecvel.mocks.own.checks import check_filled
 from pecvel.mocks.own.snapshots import CheckedChunks, id_width
 from pecvel.simulation.particles import Columns, Particles, exchange, hand_over, traffic
 from pecvel.simulation.snapshot import read_share, share_of
@@ -28,11 +30,14 @@ _MOST_ON_A_RANK = 2**31 - 2**28
 
 
 def read_slab(snapshot: xr.Dataset, cells: LinkingCells, comm: MPI.Intracomm) -> Particles:
-    """The particles of this rank's slab, from a snapshot in any order. Collective."""
+    """The particles of this rank's slab, from a snapshot that fills its box. Collective."""
     count, a = len(snapshot["position"]), float(snapshot.attrs["scale_factor"])
     particles = Particles(comm, math.ceil(count ** (1 / 3)), cells.box, a, id_width(snapshot))
     chunks = CheckedChunks(snapshot, share_of(count, comm))
     read_share(particles, len(chunks), iter(chunks), partial(to_slabs, particles, cells))
+    low, high = comm.allreduce(chunks.low, np.minimum), comm.allreduce(chunks.high, np.maximum)
+    with naming("the snapshot"):
+        check_filled(low, high, count, cells.box)
     return particles
 
 

@@ -43,8 +43,9 @@ def check_universe(attrs: Mapping[str, Any], omega_m: float) -> None:
 
 def check_filled(low: NDArray[Any], high: NDArray[Any], count: int, box: float) -> None:
     """Refuse `count` points, from `low` to `high` on each axis, that do not just fill the box."""
-    # Few points fall short of the faces by chance, and unwrapped ones overshoot them a little.
-    least, most = box * (1 - max(0.1, 20 / count)), box * 1.15
+    # Few points fall short of the faces by chance, and a lattice does so by one spacing.
+    # Unwrapped points overshoot the faces a little.
+    least, most = box * (1 - max(0.1, 20 / count, 1.1 / count ** (1 / 3))), box * 1.15
     for axis, span in zip("xyz", high - low, strict=True):
         if not least <= span <= most:
             raise InputError(

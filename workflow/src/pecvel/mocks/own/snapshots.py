@@ -86,12 +86,16 @@ def id_width(snapshot: xr.Dataset) -> int:
 
 
 class CheckedChunks:
-    """Some `rows` of a snapshot in our types, inside the box. Missing ids count the rows."""
+    """Some `rows` of a snapshot in our types, inside the box. Missing ids count the rows.
+
+    `low` and `high` bound the positions that have been read, as the file has them, on each axis.
+    """
 
     def __init__(self, snapshot: xr.Dataset, rows: range) -> None:
         self._chunks = Chunks(snapshot, [name for name in COLUMNS if name in snapshot], rows)
         self._start, self._box = rows.start, number(snapshot.attrs, "box")
         self._id_type = f"u{id_width(snapshot)}"
+        self.low, self.high = np.full(3, np.inf), np.full(3, -np.inf)
 
     def __len__(self) -> int:
         return len(self._chunks)
@@ -103,6 +107,9 @@ class CheckedChunks:
             _require("position", chunk["position"], start, -self._box, 2 * self._box)
             _require("velocity", chunk["velocity"], start, -FASTEST, FASTEST)
             _require("id", ids, start, 0, np.inf)
+            # NumPy is far slower at reducing all three columns at once.
+            self.low = np.minimum(self.low, [axis.min() for axis in chunk["position"].T])
+            self.high = np.maximum(self.high, [axis.max() for axis in chunk["position"].T])
             yield {
                 "position": wrapped(chunk["position"], self._box),
                 "velocity": np.ascontiguousarray(chunk["velocity"], np.float32),
@@ -141,13 +148,10 @@ def import_snapshot(settings: OwnSimulation, *, omega_m: float) -> Table:
     }
 
     def chunks() -> Iterator[Chunk]:
-        low, high = np.full(3, np.inf), np.full(3, -np.inf)
         with naming(settings.snapshot):
-            yield from track(CheckedChunks(snapshot, range(count)), "copying particles")
-            for chunk in Chunks(snapshot, ["position"]):
-                axes = np.ascontiguousarray(chunk["position"].T)
-                low, high = np.minimum(low, axes.min(axis=1)), np.maximum(high, axes.max(axis=1))
-            check_filled(low, high, count, attrs["box"])
+            checked = CheckedChunks(snapshot, range(count))
+            yield from track(checked, "copying particles")
+            check_filled(checked.low, checked.high, count, attrs["box"])
 
     template = xr.Dataset(columns, {"component": labels("component", "xyz", "axis")}, attrs)
     return Table(template, "particle", chunks(), count)
