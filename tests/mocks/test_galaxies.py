@@ -50,7 +50,7 @@ def brighter(limit):
 
 @pytest.mark.parametrize(
     ("least", "field", "exponent"),
-    [(2e12, 80_000, 0), (2e12, 3000, 1), (2e13, 80_000, 0), (2e12, 0, 0), (5e10, 0, 0)],
+    [(2e12, 80_000, 0), (2e12, 3000, 1), (2e13, 80_000, 0), (1e13, 0, 0), (5e10, 0, 0)],
 )
 def test_luminosity_function_holds_at_any_resolution(least, field, exponent):
     box, edges = 120, np.array([-24.5, -24, -23.5, -23, -22, -21, -20])
@@ -218,7 +218,8 @@ def test_apparent_magnitude():
         (lambda: Population(SMALL.assign_attrs(box=30), MODEL, 1), "box's size"),
         (lambda: Population(SMALL, MODEL, 1).seen_from([0, 0, 0], 12, 31), "twice that wide"),
         (lambda: Population(SMALL.assign_attrs(box=3e3), MODEL, 1).brighter_than(-20), "brighter"),
-        (lambda: Population(halo_box([1e14], 400), MODEL, 1).brighter_than(-20), "more halos"),
+        (lambda: Population(halo_box([1e14], 400, 1), MODEL, 1).brighter_than(-20), "more halos"),
+        (lambda: Population(halo_box(masses(100, 3e13), 100), MODEL, 1), "too few .* takes 300 "),
     ],
 )
 def test_what_cannot_be_done_is_refused(attempt, message):

@@ -32,6 +32,9 @@ _BLUR = 0.25
 """The rms offset along each axis of a field galaxy off its host, in mean spacings of the hosts."""
 _CLIP = 3.0
 """Such offsets end at so many times that."""
+_SPARSEST = 3e-4
+"""Halos per (Mpc/h)³ that can stand in for the field. A little below it, the faint galaxies that
+are put around them cluster twice too strongly."""
 
 
 @dataclass(frozen=True)
@@ -216,6 +219,7 @@ def field_hosts(halos: xr.Dataset, density: Real, resolved: HaloHosts) -> FieldH
         )
         weight = (density**resolved.settings.field_exponent).astype(np.float64)
     else:
+        _check_plentiful(len(resolved.id), box)
         light = slice(len(resolved.id) // 2, None)
         ids, position, velocity = (
             column[light] for column in (resolved.id, resolved.position, resolved.velocity)
@@ -229,3 +233,12 @@ def field_hosts(halos: xr.Dataset, density: Real, resolved: HaloHosts) -> FieldH
     )
     volume = weight * (free / weight.sum())
     return FieldHosts(ids, position, velocity, mass, start, volume, reach, resolved.draws, vacant)
+
+
+def _check_plentiful(halos: int, box: float) -> None:
+    if halos < (fewest := _SPARSEST * box**3):
+        raise InputError(
+            f"{halos:,} halos are too few to hold the galaxies of a box of {box:g} Mpc/h, which "
+            f"takes {np.ceil(fewest):,.0f} if there are no field particles; give all halos down to "
+            "1e13 Msun/h or below, or a snapshot with a halos.field_density above 0"
+        )
