@@ -93,19 +93,6 @@ def _weight(view: View) -> Array:
     return 1 / (1 + _TYPICAL_POWER * view.expected / np.maximum(view.volume, 1e-9))
 
 
-def sharp_limit(mag: Array, given: float | None) -> float:
-    """The magnitude limit: `given`, or else the faintest, provided that the counts end abruptly."""
-    limit = float(mag.max()) if given is None else given
-    kept = mag[mag <= limit]
-    # Complete counts put a quarter of a sample in its last quarter magnitude.
-    if np.sum(kept > limit - 0.25) < max(0.05 * len(kept), 1):
-        raise InputError(
-            f"the catalogue is not complete to magnitude {limit:.2f}, since its counts do not end "
-            "abruptly there; give --mag-limit, to which it is complete"
-        )
-    return limit
-
-
 def count_survey(
     survey: xr.Dataset,
     omega_m: float,

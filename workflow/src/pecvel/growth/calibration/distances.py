@@ -22,7 +22,6 @@ from pecvel.core.storage import described
 from pecvel.cosmology.distances import comoving_distance
 from pecvel.cosmology.linear import LinearTheory
 from pecvel.errors import InputError
-from pecvel.fields.gravity.counts import sharp_limit
 from pecvel.fields.radial import smooth_selection
 from pecvel.fields.scatter.model import LEFT_OUT
 from pecvel.fields.wiener.prior import Prior
@@ -135,11 +134,23 @@ def _usable(
         catalog = drop(catalog, {"below speed_min": column(catalog, roles[1]) < settings.speed_min})
     limit = settings.mag_limit
     if forward:
-        mag = column(catalog, "mag")
-        limit = sharp_limit(mag, _edge(mag) if limit is None else limit)
+        limit = _sharp_limit(column(catalog, "mag"), limit)
     if limit is not None:
         catalog = drop(catalog, {"fainter than mag_limit": column(catalog, "mag") > limit})
     return catalog.drop_vars("shared"), catalog["shared"].values, limit if forward else None
+
+
+def _sharp_limit(mag: Array, given: float | None) -> float:
+    """The magnitude limit, `given` or found, provided that the counts end abruptly there."""
+    limit = _edge(mag) if given is None else given
+    kept = mag[mag <= limit]
+    # Complete counts put a quarter of a sample in its last quarter magnitude.
+    if np.sum(kept > limit - 0.25) < max(0.05 * len(kept), 1):
+        raise InputError(
+            f"the catalogue is not complete to magnitude {limit:.2f}, since its counts do not end "
+            "abruptly there; give --mag-limit, to which it is complete"
+        )
+    return limit
 
 
 def _edge(mag: Array) -> float:
