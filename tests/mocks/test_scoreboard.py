@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import xarray as xr
+from scipy.stats import norm
 
 from pecvel import plot
 from pecvel.catalogs.export import write_csv
@@ -48,8 +49,13 @@ def test_a_mock_has_the_size_cuts_and_scatter_asked_for(observe, indicator):
     assert np.abs(catalog["glat"]).min() >= 10
     assert catalog["mag"].max() < 11.75
     ratio = catalog["corrected_distance"] / catalog["true_distance"]
-    assert float(ratio.mean()) == pytest.approx(1, abs=0.008)
-    assert float(np.log(ratio).std()) == pytest.approx(0.43 * np.log(10) / 5, rel=0.1)
+    assert float(ratio.mean()) == pytest.approx(1, abs=3 * float(ratio.std()) / ratio.size**0.5)
+    pull = 5 * np.log10(catalog["distance"] / catalog["true_distance"]).values / 0.43
+    if indicator == "forward":
+        # The error is in the magnitude, so the limit cuts it off. This makes it normal again.
+        highest = pull + (11.75 - catalog["mag"].values) / 0.43
+        pull = norm.ppf(norm.cdf(pull) / norm.cdf(highest))
+    assert pull.std() == pytest.approx(1, abs=3 / np.sqrt(2 * pull.size))
 
 
 def test_galaxies_are_particles_seen_with_exact_redshifts_and_distances(observe, snapshot):
