@@ -15,6 +15,7 @@ import pecvel
 from pecvel.cli.main import commands
 from pecvel.core import storage
 from pecvel.errors import InputError
+from random_halos import halo_box, masses
 from sky import gaussian_survey
 from support import periodic, succeeds, write_power_table
 
@@ -120,6 +121,21 @@ def test_a_simulation_refuses_what_the_command_does(snapshot, cosmology):
 
 def test_a_snapshot_is_drawn_as_its_density_over_the_mean(snapshot):
     assert pecvel.plot(snapshot).axes[0].images[0].get_array().mean() == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize(("least", "field"), [(1e13, 500), (1e16, 0)])
+def test_halos_are_drawn_in_a_slab_and_counted_by_mass(least, field):
+    halos = halo_box(masses(100, 1e13), 100, field)
+    halos = halos.isel(halo=halos["mass"].values > least)
+    assert pecvel.plot.views(halos) == ["slab", "abundance"]
+    x, y, z = halos["position"].values.T
+    drawn = pecvel.plot(halos).axes[0].collections[-1].get_offsets()
+    np.testing.assert_array_equal(np.sort(drawn, axis=0), np.sort(np.c_[x, y][z < 20], axis=0))
+    mass, density = pecvel.plot(halos, "abundance").axes[0].lines[0].get_data()
+    assert len(mass) == halos.sizes["halo"]
+    # The law from which the masses come, but for the half halo by which it starts.
+    expected = 4.5e-3 * (mass / 1e12) ** -0.9 * np.exp(-mass / 3e14)
+    np.testing.assert_allclose(density, expected + 0.5 / 100**3, rtol=1e-3)
 
 
 def test_a_figure_keeps_its_style_in_a_notebook_and_leaves_the_users_alone(spirals):

@@ -37,6 +37,7 @@ _KINDS = [
     ({"glon", "glat", "cz_cmb"}, "reconstruct.figures", {"sky": "glon"}),
     ({"glon", "cz_cmb", "mu_err"}, "catalogs", {"hubble_diagram": "mu"}),
     ({"position", "particle"}, "simulation.figures", {"projection": "position"}),
+    ({"position", "halo"}, "mocks.figures", {"slab": "mass", "abundance": "mass"}),
 ]
 #: A figure of the workflow is named as its stage is, but for these. The scoreboard itself has none.
 _STAGES = {"ensemble": "fig5", "scoreboard": ""}
@@ -53,8 +54,8 @@ def figure(result: Result, view: str | None = None) -> Figure:
     Parameters
     ----------
     result
-        A map, growth fit, gravity grid, calibration, plane, catalogue or snapshot, or the data of
-        one of the workflow's figures: a Dataset, or the path of its NetCDF file.
+        A map, growth fit, gravity grid, calibration, plane, catalogue, snapshot or its halos, or
+        the data of one of the workflow's figures: a Dataset, or the path of its NetCDF file.
     view
         One of `views(result)`; the first unless given.
     """
@@ -110,7 +111,7 @@ def _module(data: xr.Dataset, view: str | None) -> str:
     if not (modules := _modules(data)):
         raise InputError(
             "this result has no figure; those that do are maps, growth fits, gravity grids, "
-            "calibrations, planes, catalogues, snapshots and the workflow's figures/*.nc"
+            "calibrations, planes, catalogues, snapshots, halos and the workflow's figures/*.nc"
         )
     if view is not None and view not in modules:
         raise InputError(f"this result has no view {view!r}; it has {', '.join(modules)}")
