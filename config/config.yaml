@@ -466,3 +466,33 @@ growth_mocks:
   bias_exponent: 0.0
   # Smoothings to try besides the default [Mpc/h].
   smoothings: [10.0, 15.0, 20.0]
+
+# The simulations that each map of `catalogs` constrains, for the target `constrained`.
+constrained:
+  # Side of the box [Mpc/h]; unless given, 2.5 times the map's radius.
+  box: null
+  # Time steps, equal in the growth factor.
+  steps: 10
+  # Force-mesh cells per particle, along an axis.
+  mesh_factor: 1
+  # Particles a side; any even number.
+  particles: 256
+  # Redshift at which 2LPT hands over to the particle mesh.
+  start_redshift: 9.0
+  # Simulations of each map. Their seeds run upward from `seed`.
+  draws: 6
+  # Whether each also writes its initial field as white noise, for MUSIC.
+  white_noise: false
+
+# Basins of attraction and of repulsion.
+basins:
+  # Constrained realisations, over which probabilities are counted.
+  realizations: 40
+  # Standard deviation of the Gaussian that smooths the flow [Mpc/h].
+  smoothing: 5.0
+  # A streamline has left the data once it is this far from any of them [Mpc/h].
+  gap: 25.0
+  # Attractors of different realisations are one if this near their centre [Mpc/h].
+  match: 25.0
+  # Further places to report, by name: Galactic l and b [degrees], and distance [Mpc/h].
+  places: {}

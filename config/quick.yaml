@@ -36,6 +36,13 @@ boxes:
   box: 200.0
   steps: 10
 
+constrained:
+  particles: 128
+  draws: 2
+
+basins:
+  realizations: 10
+
 scores:
   radius: 100
   cell: 5

@@ -41,6 +41,7 @@ _SMALL_OPTIONS = {
     "growth": ("--no-scan",),
     "simulate": ("--particles", 16, "--steps", 2, "--ranks", 1),
     "halos": ("--ranks", 1),
+    "basins": ("--realizations", 2),
 }
 _SMALL_DEFAULTS = {
     "pecvel.reconstruct.reconstruct": {"cell": 20, "realizations": 2},

@@ -2,7 +2,7 @@
 
 import os
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 from threading import Thread
@@ -131,3 +131,11 @@ def spoilt(table, flaw):
 
 def solve(table, **options):
     return make_map(MapSettings.parse(SMALL | options), table, POWER, seed=1)
+
+
+@cache
+def small_map():
+    """The map of 3000 precise distances, and its true field."""
+    table, field = gaussian_survey(3000, 2, sigma_v=100.0, mu_err=0.03)
+    given = {"sigma_v": 100, "error_scale": 1, "outlier_share": 0, "zero_point_drift": 0}
+    return solve(table, **given), field

@@ -56,6 +56,16 @@ def map_need(radius: float, cell: float, stored: int = 8) -> Need:
     return mesh_need(map_size(radius, cell), held=100, stored=stored)
 
 
+def draw_need(size: int) -> Need:
+    """Of drawing a constrained initial field on a mesh of `size`³."""
+    return mesh_need(size, held=16, stored=1)
+
+
+def basin_need(size: int, realizations: int) -> Need:
+    """Of the basins of a map with `size`³ nodes."""
+    return mesh_need(size, held=60 + 4 * realizations, stored=4 + realizations // 2)
+
+
 def require_memory(
     needed: float, job: str, advice: str = "use fewer particles or a coarser mesh"
 ) -> None:

@@ -7,11 +7,21 @@ import sys
 import click
 
 from pecvel import __version__
-from pecvel.cli import calibrate, growth, halos, predict, reconstruct, score, simulate, workflow
+from pecvel.cli import (
+    basins,
+    calibrate,
+    growth,
+    halos,
+    predict,
+    reconstruct,
+    score,
+    simulate,
+    workflow,
+)
 from pecvel.errors import InputError
 from pecvel.simulation import launch
 
-_PARTS = workflow, simulate, halos, reconstruct, predict, score, growth, calibrate
+_PARTS = workflow, simulate, halos, reconstruct, predict, score, basins, growth, calibrate
 
 
 @click.group(

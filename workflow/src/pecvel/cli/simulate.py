@@ -20,19 +20,26 @@ from pecvel.stages import initial_conditions, simulation
 @options(simulation.Settings)
 @options(SimulationConfig)
 @options(PowerSettings, without=Cosmology.model_fields)
-@click.option("--initial-conditions", "initial", type=EXISTING, help="Start from these particles.")
+@click.option("--initial-conditions", type=EXISTING, help="Start from these particles.")
+@click.option(
+    "--constrain",
+    type=EXISTING,
+    help="Simulate the universe of this map, with its cosmology and the observer at the centre. "
+    "The default is then 256³ particles in 2.5 times its radius.",
+)
+@click.option("--white-noise", type=FILE, help="Also write that initial field, as MUSIC reads it.")
 @click.option("--configfile", type=EXISTING, help="Workflow settings, such as the cosmology.")
-def simulate(out: Path, initial: Path | None, configfile: Path | None, **given: Any) -> None:
-    """Run the particle-mesh simulation alone.
+def simulate(out: Path, configfile: Path | None, **given: Any) -> None:
+    """Run the particle-mesh simulation, of a random universe or of the one that a map shows.
 
     What is not given comes from --configfile, or else is the default.
     """
-    settings = standalone.settings_from(configfile, given_of(given), initial)
-    inputs = (initial, settings.cosmology.power_table)
-    check_outputs([Path(name) for name in inputs if name], [out])
-    ranks = settings.ranks if launch.is_rank() else standalone.plan(settings, initial, out)
+    start = standalone.Start(*map(given.pop, standalone.Start._fields))
+    settings = standalone.settings_from(configfile, given_of(given), start)
+    check_outputs(*start.files(settings, out))
+    ranks = settings.ranks if launch.is_rank() else standalone.plan(settings, start, out)
     launcher = settings.cluster.launcher
-    on_ranks(ranks, launcher, out, lambda comm: standalone.evolved(settings, initial, out, comm))
+    on_ranks(ranks, launcher, out, lambda comm: standalone.evolved(settings, start, out, comm))
 
 
 COMMANDS = [simulate]

@@ -41,6 +41,8 @@ def run(arguments: tuple[str, ...]) -> None:
       catalogs         maps of the real catalogues in the settings
       predictions      corrected redshifts of the targets in the settings
       real_sky         how well those maps and others predict real distances
+      constrained      simulations of the universe that each of those maps shows
+      basins           the attractors and repellers of each, and their basins
       calibrations     the calibrations in the settings
       growth           the growth rates in the settings
       growth_ensemble  the bias and scatter of fσ8 in mocks

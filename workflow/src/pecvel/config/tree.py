@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, Field, field_validator
 
+from pecvel.config.constrained import ConstrainedConfig
 from pecvel.config.files import read_file
 from pecvel.config.growth import GrowthConfig
 from pecvel.config.paper import PaperConfig
@@ -17,7 +18,9 @@ from pecvel.config.simulation import SimulationConfig
 from pecvel.config.surveys import SurveysConfig
 
 
-class Config(PredictionsConfig, GrowthConfig, RealSkyConfig, SurveysConfig, PaperConfig):
+class Config(
+    ConstrainedConfig, PredictionsConfig, GrowthConfig, RealSkyConfig, SurveysConfig, PaperConfig
+):
     """All settings of the workflow. The defaults are the paper's."""
 
     run: str = Field(default="paper", coerce_numbers_to_str=True, max_length=200)

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from pecvel import __version__
 from pecvel.core.interrupts import has_ended, owner, uninterrupted
 from pecvel.core.netcdf import StorageError, caching_one_block, checksummed, open_lazily
+from pecvel.errors import InputError
 
 FORMAT_VERSION = 1
 PROVENANCE = ("pecvel_version", "code_hash", "settings")
@@ -200,6 +201,18 @@ def _write_table(table: Table, stamp: Mapping[str, Any], path: Path) -> None:
             )
             variable.setncatts(column.attrs)
         table.fill(file.variables)
+
+
+@contextmanager
+def opened(result: xr.Dataset | str | os.PathLike[str], what: str) -> Iterator[xr.Dataset]:
+    """A `result` that a user gave as itself or as its path. A refusal calls it `what`."""
+    if isinstance(result, xr.Dataset):
+        yield result
+    elif isinstance(result, str | os.PathLike):
+        with read(result) as stored:
+            yield stored
+    else:
+        raise InputError(f"{what} is a Dataset or the path of one, not {type(result).__name__}")
 
 
 def read(path: str | os.PathLike[str]) -> xr.Dataset:

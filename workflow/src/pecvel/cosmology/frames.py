@@ -62,6 +62,11 @@ def axes_rotation(axes: str) -> Array:
     return np.eye(3) if axes == "galactic" else supergalactic_rotation()
 
 
+def from_supergalactic(axes: str) -> Array:
+    """The matrix that puts a supergalactic vector on "galactic" or "supergalactic" `axes`."""
+    return axes_rotation(axes) @ supergalactic_rotation().T
+
+
 def galactic_from_equatorial(ra: ArrayLike, dec: ArrayLike) -> tuple[Array, Array]:
     """Galactic longitude and latitude [degrees] of ICRS (J2000) positions [degrees]."""
     return sky_angles(unit_vectors(ra, dec) @ _rotation("icrs", "galactic").T)

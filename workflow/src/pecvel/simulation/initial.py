@@ -20,6 +20,18 @@ from pecvel.simulation.particles import Particles, drift
 from pecvel.simulation.slabs import SlabFFT, Slabs
 
 
+def white_noise(slabs: Slabs, rng: np.random.Generator) -> Complex:
+    """This rank's planes of unit normal deviates, each in Fourier space by `SlabFFT.to_modes`.
+
+    They are keyed by plane, so the noise does not depend on the ranks.
+    """
+    fft, keyed, size = SlabFFT(slabs), Keyed(rng), slabs.grid.size
+    field = fft.empty()
+    for modes, plane in zip(field, slabs.planes, strict=True):
+        modes[...] = fft.to_modes(keyed.generator(plane).standard_normal((size, size), np.float32))
+    return field
+
+
 def gaussian_density(
     slabs: Slabs,
     power: Callable[[Real], Real],
@@ -27,19 +39,24 @@ def gaussian_density(
     fixed_amplitude: bool = False,
     paired: bool = False,
 ) -> Complex:
-    """This rank's planes of a density contrast with spectrum `power`, half transformed.
+    """The density contrast that `coloured` makes of new `white_noise`."""
+    return coloured(slabs, white_noise(slabs, rng), power, fixed_amplitude, paired)
 
-    `SlabFFT.to_plane` of a plane gives δ on the nodes. Noise is keyed by plane, so the field
-    does not depend on the ranks. `fixed_amplitude` keeps only its phases and `paired` flips
-    its sign (Angulo & Pontzen 2016). Modes at the Nyquist frequency of any axis are left
-    out: they have no derivative on the lattice.
+
+def coloured(
+    slabs: Slabs,
+    field: Complex,
+    power: Callable[[Real], Real],
+    fixed_amplitude: bool = False,
+    paired: bool = False,
+) -> Complex:
+    """Turn a `field` of `white_noise` into a density contrast with spectrum `power`, in place.
+
+    `SlabFFT.to_plane` of a plane gives δ on the nodes. `fixed_amplitude` keeps only its phases and
+    `paired` flips its sign (Angulo & Pontzen 2016). Modes at the Nyquist frequency of any axis are
+    left out: they have no derivative on the lattice.
     """
-    grid, fft, keyed = slabs.grid, SlabFFT(slabs), Keyed(rng)
-    size = grid.size
-    field = fft.empty()
-    for modes, plane in zip(field, slabs.planes, strict=True):
-        modes[...] = fft.to_modes(keyed.generator(plane).standard_normal((size, size), np.float32))
-
+    grid, fft, size = slabs.grid, SlabFFT(slabs), slabs.grid.size
     variance = power(grid.tabulated_k()) / grid.box**3
     amplitude = ((-1 if paired else 1) * np.sqrt(variance)).astype(np.float32)
     amplitude[0] = 0

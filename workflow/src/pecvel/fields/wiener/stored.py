@@ -85,6 +85,14 @@ class LinearProblem:
         """Whether each row is an average over much of the catalogue, and so has no one place."""
         return np.diff(self.matrix.indptr) > _MOST_RAYS
 
+    def places(self) -> Array:
+        """Where each line of sight reads the field [Mpc/h]: the mean of its nodes, by `slope`."""
+        rays, weight = self.rays, np.abs(self.rays.slope) + 1e-30
+        moment, total = (
+            np.add.reduceat(x, rays.start[:-1]) for x in (weight * rays.radius, weight)
+        )
+        return rays.direction * (moment / total)[:, None]
+
     def posterior(self, tolerance: float | None = None) -> Posterior:
         """Of the field, given these data."""
         rays = self.rays

@@ -5,13 +5,12 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
-from scipy.ndimage import maximum_filter
 
 from pecvel.core.checks import Array
 from pecvel.core.style import MPC, NAVY, PAGE_WIDTH
-from pecvel.cosmology.frames import axes_rotation, supergalactic_rotation
+from pecvel.cosmology.frames import from_supergalactic
 from pecvel.mesh.dataset import AXES
-from pecvel.reconstruct.figures.landmarks import CLUSTERS, supergalactic_positions
+from pecvel.reconstruct.figures.landmarks import peaks, supergalactic_positions
 
 _HALF_WIDTH, _PIXELS, _PER_ARROW = 35.0, 71, 7
 """Of a panel, in Mpc/h and in pixels, and the pixels between its arrows."""
@@ -19,8 +18,8 @@ _HALF_WIDTH, _PIXELS, _PER_ARROW = 35.0, 71, 7
 
 def draw(data: xr.Dataset) -> Figure:
     """A cut through each cluster, or through the densest peaks of a map that has no landmarks."""
-    turn = axes_rotation(data.attrs["axes"]) @ supergalactic_rotation().T
-    places = supergalactic_positions() if data.attrs["landmarks"] else _peaks(data, turn)
+    turn = from_supergalactic(data.attrs["axes"])
+    places = supergalactic_positions() if data.attrs["landmarks"] else peaks(data)
     fields = data[[name for name in ("density", "density_error", "velocity") if name in data]]
     cuts = {name: _cut(fields, place, turn) for name, place in places.items()}
     limit = max(float(abs(cut["density"]).max()) for cut in cuts.values())
@@ -36,14 +35,6 @@ def draw(data: xr.Dataset) -> Figure:
     )
     figure.suptitle("Arrows show the flow relative to that at each cross.", size="small")
     return figure
-
-
-def _peaks(data: xr.Dataset, turn: Array) -> dict[str, Array]:
-    """The supergalactic positions [Mpc/h] of the highest maxima."""
-    density = data["density"].transpose(*AXES).values
-    nodes = np.argwhere(density == maximum_filter(density, 5))
-    highest = nodes[np.argsort(-density[tuple(nodes.T)])[: len(CLUSTERS)]]
-    return {f"peak {n}": place for n, place in enumerate(data["x"].values[highest] @ turn, 1)}
 
 
 def _cut(fields: xr.Dataset, place: Array, turn: Array) -> xr.Dataset:

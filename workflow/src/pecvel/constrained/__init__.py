@@ -1,0 +1,1 @@
+"""Simulations of the universe that a map shows: its constraints, moved back and evolved."""
