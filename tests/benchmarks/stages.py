@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 from graphlib import TopologicalSorter
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ import workload
 from measure import BIN, measure
 
 PECVEL = BIN / "pecvel"
-SNAKEMAKE = (PECVEL, "run", "--notemp", "--configfile", "settings.yaml")
+SNAKEMAKE = (PECVEL, "run", "--notemp", "--configfile")
 SCALES = (1, 10)
 INTERFACES = ("snakemake", "cli", "python")
 _JOB = re.compile(
@@ -34,35 +35,70 @@ class Job(NamedTuple):
     name: str
     arguments: list[str]
     target: str | None = None
+    rule: str | None = None
+    settings: str | None = None
 
 
-def jobs_in(folder):
-    """The workflow's jobs in an order in which they can run, and then the users' commands."""
-    line = [*SNAKEMAKE, "--dry-run", "--printshellcmds", "--", *workload.TARGETS]
-    plan = subprocess.run(line, cwd=folder, check=True, capture_output=True, text=True).stdout
+def said(folder, settings, *arguments):
+    """What Snakemake prints, with a file of `settings`."""
+    line = [*SNAKEMAKE, settings, *arguments]
+    done = subprocess.run(line, cwd=folder, capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(done.stdout + done.stderr)
+    return done.stdout
+
+
+def jobs_in(folder, settings):
+    """The jobs of a file of `settings`, in an order in which they can run."""
+    plan = said(
+        folder, settings, "--dry-run", "--printshellcmds", "--", *workload.TARGETS[settings]
+    )
     jobs, needs = {}, {}
     for rule, inputs, outputs, command in _JOB.findall(plan):
-        target, arguments = outputs.split(", ")[0], shlex.split(command)
+        (target, *others), arguments = outputs.split(", "), shlex.split(command)
         name = " ".join(arguments[:2]) if arguments[0] in ("draw", "tabulate") else rule
-        jobs[target] = Job(name, arguments, target)
+        jobs[target] = Job(name, arguments, target, rule, settings)
         needs[target] = [
             workload.SNAPSHOT if path in workload.TABLES else path for path in inputs.split(", ")
         ]
-    yield from filter(None, map(jobs.get, TopologicalSorter(needs).static_order()))
-    for command in workload.COMMANDS:
-        yield Job(f"pecvel {command.split()[0]}", command.split())
+        needs |= {path: [target] for path in others}
+    return list(filter(None, map(jobs.get, TopologicalSorter(needs).static_order())))
+
+
+def check_complete(folder, jobs):
+    """Stop if the workflow of the first settings has a rule that is neither a job nor a target."""
+    settings, targets = next(iter(workload.TARGETS.items()))
+    rules = set(re.findall(r"^(\w+)(?: \(.*\))?$", said(folder, settings, "--list-rules"), re.M))
+    if missing := rules - {job.rule for job in jobs} - {*targets, *workload.UNTIMED}:
+        sys.exit(f"workload.py gives these rules nothing to do: {', '.join(sorted(missing))}")
+
+
+def batches(folder):
+    """The jobs of each file of settings, planned once those before have run; then the commands."""
+    for number, settings in enumerate(workload.TARGETS):
+        jobs = jobs_in(folder, settings)
+        if number == 0:
+            check_complete(folder, jobs)
+        yield jobs
+    yield [Job(f"pecvel {name}", [name, *rest.split()]) for name, rest in workload.COMMANDS.items()]
+
+
+def marked(jobs):
+    """Each job, and whether it is the one of its name that is timed."""
+    timed = {job.name: job for job in sorted(jobs, key=lambda job: job.target or "")}
+    return [(job, job is timed[job.name]) for job in jobs]
 
 
 def costs(job, folder, warm_up, interfaces):
     """Seconds through each interface, NaN if it is not asked for or has no such job; and GB."""
     calls = json.dumps([warm_up, [str(folder), job.arguments]])
     python = [sys.executable, Path(__file__).with_name("run_warm.py"), calls]
-    if {"--ranks", "simulate"} & {*job.arguments}:
+    if {"--ranks", "simulate", "halos"} & {*job.arguments}:
         python = [BIN / "mpiexec", "-n", len(os.sched_getaffinity(0)), *python]
     # Rules have one thread, where users' commands have all.
     alone = {"OMP_NUM_THREADS": "1"} if job.target else {}
     lines = {
-        "snakemake": job.target and (*SNAKEMAKE, "--force", "--", job.target),
+        "snakemake": job.target and (*SNAKEMAKE, job.settings, "--force", "--", job.target),
         "cli": (PECVEL, *job.arguments),
         "python": python,
     }
@@ -85,10 +121,8 @@ def time_stages(root, seed, interfaces):
         folder = root / f"x{scale}"
         folder.mkdir()
         workload.write_settings(folder, scale, seed)
-        jobs = list(jobs_in(folder))
-        timed = {job.name: job for job in sorted(jobs, key=lambda job: job.target or "")}
-        for job in jobs:
-            if job is not timed[job.name]:
+        for job, is_timed in chain.from_iterable(map(marked, batches(folder))):
+            if not is_timed:
                 measure(PECVEL, *job.arguments, cwd=folder)
                 continue
             warm_up = warm_ups.setdefault(job.name, [str(folder), job.arguments])
