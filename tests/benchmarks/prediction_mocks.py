@@ -29,10 +29,12 @@ def moments(found, truth):
     }
 
 
-def scores(observer, kind, folder):
-    hosts = hosts_of(observer, HOSTS)
-    found = pecvel.predict(map_of(observer, kind, folder), hosts[["glon", "glat", "cz_cmb"]])
-    member, heavy = found.group_probability.values > 0.5, hosts.true_halo_mass.values > GROUP_MASS
+def scores(observer, kind, folder, reverse):
+    hosts, path = hosts_of(observer, HOSTS), map_of(observer, kind, folder)
+    known = {"distance [Mpc/h]": hosts.true_distance} if reverse else {"cz_cmb": hosts.cz_cmb}
+    found = pecvel.predict(path, known | {"glon": hosts.glon, "glat": hosts.glat})
+    heavy = hosts.true_halo_mass.values > GROUP_MASS
+    member = heavy if reverse else found.group_probability.values > 0.5
     subsets = {"all": member | True, "put in groups": member, "left alone": ~member}
     subsets |= {"in heavy halos": heavy, "elsewhere": ~heavy}
     parts = [moments(found.isel(target=r), hosts.true_velocity.values[r]) for r in subsets.values()]
@@ -42,11 +44,13 @@ def scores(observer, kind, folder):
 
 
 if __name__ == "__main__":
-    given = options(__doc__).parse_args()
+    parser = options(__doc__)
+    parser.add_argument("--reverse", action="store_true", help="predict from the true distances")
+    given = parser.parse_args()
     for kind in given.kinds:
         print(f"== {kind}")
         table(
-            [scores(one, kind, given.maps) for one in observers(given)],
+            [scores(one, kind, given.maps, given.reverse) for one in observers(given)],
             share=lambda x: x.share,
             coverage=lambda x: x.covered,
             within_two_errors=lambda x: x.twice,

@@ -35,6 +35,8 @@ def test_errors_and_their_covariance_describe_the_truth(mapped, unseen):
     found = predict(mapped, places(unseen), covariance=True)
     error = unseen["true_velocity"] - found.velocity.values
     assert np.mean(abs(error) < found.velocity_err.values) == pytest.approx(0.68, abs=0.05)
+    chi2 = error @ np.linalg.solve(found.covariance.values, error)
+    assert chi2 / len(error) == pytest.approx(1, abs=0.12)
     assert error.std() < 0.85 * unseen["true_velocity"].std()
     pull = (found.distance - unseen["true_distance"]) / found.distance_err
     assert float((abs(pull) < 1).mean()) == pytest.approx(0.68, abs=0.05)
@@ -118,7 +120,7 @@ def test_draws_have_the_errors_and_correlations_and_a_repeat_is_the_same_object(
     error = found.velocity_err.values
     correlation = found.covariance.values / np.outer(error, error)
     assert correlation[0, 30] == pytest.approx(1, abs=1e-6)
-    assert np.linalg.eigvalsh(correlation).min() > -1e-12
+    assert np.linalg.eigvalsh(correlation).min() > 0
     np.testing.assert_allclose(np.corrcoef(found.velocity_draws), correlation, atol=0.08)
     pulls = ((found.velocity_draws - found.velocity) / found.velocity_err).values
     assert abs(pulls.mean(axis=1)).max() < 0.07

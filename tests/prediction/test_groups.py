@@ -3,12 +3,16 @@
 import numpy as np
 import pytest
 import xarray as xr
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from pecvel import predict
 from pecvel.catalogs.places import Places
 from pecvel.cosmology.frames import unit_vectors
-from pecvel.prediction.groups import Neighbours
-from sky import C, solar_doppler, solve
+from pecvel.prediction.flow import Flow
+from pecvel.prediction.neighbours import Neighbours
+from pecvel.prediction.posterior import GivenRedshift
+from sky import RATE, SPECTRUM, C, solar_doppler, solve
 
 CLUSTER, MEMBERS = (100.0, 0.0, 7000.0), 150
 PER_MPC = np.degrees(1 / 70)
@@ -25,6 +29,11 @@ def surveyed(mapped):
     survey = dict(zip(("glon", "glat", "cz"), columns, strict=True))
     survey["group"] = np.repeat([7, 0], [MEMBERS, lone])
     return mapped.assign({f"survey_{n}": ("survey_galaxy", v) for n, v in survey.items()})
+
+
+@pytest.fixture(scope="module")
+def crowd(surveyed):
+    return Flow.of(surveyed), Neighbours.of(surveyed)
 
 
 def near_cluster(offset, cz):
@@ -46,12 +55,54 @@ def test_members_are_put_at_their_clusters_distance_and_share_its_error(surveyed
     assert correlation[1:3].min() > 0.6 > correlation[3]
 
 
+def test_a_doubtful_member_has_a_wide_error_and_draws_in_two_peaks(surveyed):
+    found = predict(surveyed, near_cluster(0.3, np.arange(2000, 4500, 50)), draws=2000)
+    target = found.isel(target=np.argmin(abs(found.group_probability.values - 0.5)))
+    assert target.velocity_err > 700
+    share = (target.velocity_draws - target.flow_velocity) / (C * target.z_cmb - CLUSTER[2])
+    assert 0.3 < (share > 0.5).mean() < 0.7
+    assert abs(target.velocity_draws.mean() - target.velocity) < 0.07 * target.velocity_err
+    assert (abs(share - 0.5) < 0.1).mean() < 0.02
+    assert float(target.velocity_draws.std()) == pytest.approx(float(target.velocity_err), rel=0.05)
+
+
 def test_a_galaxy_is_not_its_own_companion(surveyed):
     glon, glat, cz = (surveyed[f"survey_{n}"].values[[0, -1]] for n in ("glon", "glat", "cz"))
-    near = Neighbours.of(surveyed).candidates(Places(unit_vectors(glon, glat + 0.003), cz + 40))
+    known, targets = Neighbours.of(surveyed), Places(unit_vectors(glon, glat + 0.003), cz + 40)
+    near = known.candidates(targets, known.nearby(targets), 1.0)
     others = surveyed.survey_cz.values[1:MEMBERS]
-    assert near.cz[near.members > 1] == pytest.approx([others.mean()])
+    assert near.cz[(near.members > 1) & (near.target == 0)] == pytest.approx([others.mean()])
     assert cz[1] not in near.cz
+
+
+def test_a_pair_is_put_at_the_redshift_of_its_brighter_galaxy(surveyed):
+    pair = surveyed.copy(deep=True).assign(survey_mag=11 + 0 * surveyed.survey_cz)
+    table = {"glon": [200.0, 200.2], "glat": [30.0, 30.0], "cz_cmb": [4000.0, 4200.0]}
+    for name, values in table.items():
+        pair[f"survey_{name.removesuffix('_cmb')}"][-2:] = values
+    found = []
+    for mags in ([8, 11], [11, 8]):
+        pair.survey_mag[-2:] = mags
+        found.append(C * predict(pair, table, leave_out=False).z_cosmo.values)
+    assert abs(np.diff(found)).max() < 100 < (found[1] - found[0]).min()
+
+
+def test_beyond_the_survey_a_target_moves_as_any_galaxy_may(surveyed):
+    found = predict(surveyed, {"glon": [30.0] * 2, "glat": [40.0] * 2, "z_cmb": [0.02, 1]})
+    prior = 100 * RATE * SPECTRUM.displacement_variance() ** 0.5
+    assert found.velocity_err[0] < prior < found.velocity_err[1] < 1.5 * prior
+
+
+@settings(max_examples=6)
+@given(st.lists(st.tuples(st.integers(-8, 8), st.integers(-25, 25), st.booleans()), min_size=1))
+def test_any_crowd_of_targets_has_a_covariance_with_an_inverse(crowd, rows):
+    offset, cz, declared = np.transpose(rows + rows[:1])
+    table = near_cluster(offset / 4, 100 * cz)
+    places = Places(unit_vectors(table["glon"], table["glat"]), table["cz_cmb"])
+    found = GivenRedshift(*crowd, places, np.where(declared, places.cz, np.nan), 30.0)
+    np.testing.assert_allclose(found.covariance, found.covariance.T)
+    np.testing.assert_allclose(found.covariance[0, -1], found.variance[0], rtol=1e-6)
+    assert np.linalg.eigvalsh(found.covariance).min() > 0
 
 
 def test_a_groups_redshift_is_not_corrected_twice(surveyed):
@@ -88,6 +139,10 @@ def test_a_targets_own_distance_does_not_enter(galaxies, estimator):
     assert fair[0].matched.all()
     assert len(own) <= fair[0].objects_left_out <= len(own) + 2
     assert (fair[0].velocity_err.mean() > leaky[0].velocity_err.mean() + 10).item()
+    if estimator == "hybrid":
+        anew = predict(solve(table.drop_isel(galaxy=own), cell=16, **options), targets)
+        assert abs(anew.velocity - fair[0].velocity).max() < 15
+        np.testing.assert_allclose(anew.velocity_err, fair[0].velocity_err, rtol=0.03)
 
 
 def test_a_member_matches_its_group_and_a_neighbour_of_a_lone_galaxy_does_not(mapped):

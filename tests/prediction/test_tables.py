@@ -13,12 +13,12 @@ from pecvel.prediction.export import write_prediction
 from support import ROOT, pecvel, refusal, succeeds
 
 TARGETS = """name,RA,Dec,z_helio,mass
-2011fe,210.774,54.274,0.0008,1
+2011fe,210.774,54.274,0.0008,1.5
 =1+1,197.449,-23.384,0.0098,2
 007,,10,0.02,3
 süß,50,95,0.02,4
 2020dec,60,10,,5
-far,70,-10,2.3,6
+5635,70,-10,2.3,6
 2011fe,210.774,54.274,0.0008,7
 """
 NOTES = ["", "", "no position", "impossible position", "no redshift", "", ""]
@@ -40,7 +40,7 @@ def test_every_row_stays_in_its_place_with_a_value_or_a_reason(found, mapped):
     assert list(found.note.values) == NOTES
     assert list(found.velocity.notnull()) == [not note for note in NOTES]
     np.testing.assert_allclose(np.diag(found.covariance), found.velocity_err**2)
-    assert list(found.mass) == [1, 2, 3, 4, 5, 6, 7]
+    assert list(found.mass) == [1.5, 2, 3, 4, 5, 6, 7]
     alone = predict(mapped, {"ra": [197.449], "dec": [-23.384], "z_helio": [0.0098]})
     for name in ("velocity", "velocity_err", "z_cosmo", "distance"):
         assert float(found[name][1]) == pytest.approx(float(alone[name][0]), rel=1e-5)
@@ -57,7 +57,7 @@ def test_each_format_holds_the_same_numbers_and_names(found, tmp_path):
         drawn = back["velocity_draw_2"] if suffix == "csv" else back["velocity_draws"][:, 1]
         np.testing.assert_allclose(np.asarray(drawn), found.velocity_draws[:, 1])
     names = pd.read_csv(tmp_path / "out.csv")["name"]
-    assert list(names[:5]) == ["2011fe", "'=1+1", "'007", "süß", "'2020dec"]
+    assert list(names[:6]) == ["2011fe", "'=1+1", "'007", "süß", "'2020dec", "5635"]
     assert list(Table.read(tmp_path / "out.ecsv")["name"][1:4]) == ["=1+1", "007", "süß"]
 
 
@@ -73,6 +73,8 @@ def test_the_command_and_the_workflow_agree_with_python(found, map_file, targets
     succeeds("pecvel", "run", made, "--configfile=mine.yaml", cwd=tmp_path)
     assert (tmp_path / made).read_bytes() == (tmp_path / "out.csv").read_bytes()
     assert ".ecsv" in refusal("pecvel", "predict", map_file, targets, "--out", tmp_path / "a.txt")
+    assert "targets.csv" in refusal("pecvel", "predict", map_file, targets, "--out", targets)
+    assert targets.read_text("utf-8") == TARGETS
     assert len(plot(found).axes) == 4
 
 

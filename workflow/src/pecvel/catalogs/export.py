@@ -19,9 +19,10 @@ from pecvel.indicators.lognormal import LN_PER_MAG, modulus_from_distance
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 #: What a spreadsheet leaves alone: it starts with a letter or is a supernova's name, such as
-#: 2011fe, and is no date or truth value.
+#: 2011fe or 03D1au, and is no date or truth value.
 _INERT = re.compile(
-    rf"(?!(true|false)$|{_MONTH}[a-z]*\W*\d)[^\W\d_].*(?<!\s)|\d{{4}}(?!{_MONTH})[a-z]+",
+    rf"(?!(true|false)$|{_MONTH}[a-z]*\W*\d)[^\W\d_].*(?<!\s)"
+    rf"|\d\d+(?!{_MONTH}|e\d+$|[ap]m$)[a-z]\w*",
     re.IGNORECASE,
 )
 
@@ -34,7 +35,7 @@ def _as_text(label: str) -> str:
 
 def _cells(values: np.ndarray) -> list[object]:
     if values.dtype.kind in "UO":
-        return [_as_text(str(label)) for label in values]
+        return [x if isinstance(x, int) else _as_text(str(x)) for x in values]
     return values.tolist()
 
 

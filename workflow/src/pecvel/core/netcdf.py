@@ -87,13 +87,14 @@ class _Engine(BackendEntrypoint):
 
     def open_dataset(self, filename_or_obj: Any, *, drop_variables: Any = None) -> xr.Dataset:
         stored = xr.open_dataset(filename_or_obj, engine="netcdf4", cache=False)
-        dataset = stored.copy()
+        checked = {}
         for name, variable in stored.variables.items():
             if variable.dtype.kind == "O" and "char_dim_name" in variable.encoding:
-                dataset[name] = variable.astype(str)
+                checked[name] = variable.astype(str)
             elif name not in stored.xindexes:
                 values: Any = indexing.LazilyIndexedArray(_Values(variable, filename_or_obj))
-                dataset[name] = variable.copy(data=values)
+                checked[name] = variable.copy(data=values)
+        dataset = stored.assign(checked)
         dataset.set_close(uninterrupted()(stored.close))
         return dataset
 

@@ -1,5 +1,6 @@
 """A prediction as a table, in the format of its file's suffix."""
 
+import re
 import warnings
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from pecvel.catalogs.export import write_columns
 from pecvel.core import storage
 from pecvel.prediction.targets import TARGET
 
+_INTEGER = re.compile("[1-9][0-9]{0,10}")
 _SPELLINGS = {"1": None, "degree": "deg", "Mpc/h": "Mpc/littleh"}
 """Astropy reads h as the hour."""
 
@@ -20,11 +22,18 @@ def _columns(result: xr.Dataset) -> dict[str, xr.DataArray]:
     return {str(name): v for name, v in result.items() if v.dims in ((TARGET,), (TARGET, "draw"))}
 
 
+def _with_integers(values: np.ndarray) -> np.ndarray:
+    """Names with those that are plain integers as such, since no spreadsheet would change them."""
+    if values.dtype.kind not in "UO":
+        return values
+    return np.array([int(x) if _INTEGER.fullmatch(x) else x for x in values.tolist()], object)
+
+
 def _write_csv(result: xr.Dataset, path: Path) -> None:
     columns, draws = {}, dict[str, np.ndarray]()
     for name, variable in _columns(result).items():
         if variable.ndim == 1:
-            columns[name] = variable.values
+            columns[name] = _with_integers(variable.values)
         else:
             draws |= {f"{name[:-1]}_{i}": drawn for i, drawn in enumerate(variable.values.T, 1)}
     write_columns(columns | draws, path)

@@ -11,7 +11,6 @@ from scipy.spatial import KDTree
 from pecvel.core.checks import Array, Index
 from pecvel.core.storage import settings_of
 from pecvel.cosmology.frames import even_directions
-from pecvel.cosmology.linear import LinearTheory
 from pecvel.fields.redshift_posterior import relative_density
 from pecvel.fields.wiener.correlations import Readings
 from pecvel.fields.wiener.field import Field
@@ -19,16 +18,15 @@ from pecvel.fields.wiener.operators import Sightlines
 from pecvel.fields.wiener.pooled import PooledPosterior
 from pecvel.fields.wiener.restated import problem_of
 from pecvel.fields.wiener.stored import LinearProblem
+from pecvel.prediction.motions import BY_DISTANCES, BY_SURVEY, MOCK_SIGMA_V, Motions
 
 MOST_EXACT = 5000
 """For more targets than this, the field's error is interpolated between fixed points."""
 _RADII = np.r_[0.1, 20 * np.expm1(np.linspace(0.2, 5, 25))]
 _DIRECTIONS = 200
-_SIGMA_V = 200.0, 50.0
-"""[km/s]. The mean and the scatter of the σ_v that catalogues of groups give, real and mock."""
-_HALO = 1.87
-"""[Mpc/h]. A halo moves with the mean of the patch that formed it, and feels no shorter waves. A
-redshift survey shows the halos. Without one, σ_v is fitted on top of all waves."""
+_RESOLVED = 4.8
+"""[Mpc/h]. A redshift survey shows the groups and crowds in which shorter waves are stirred, so
+those are left to `Motions`. Without one, σ_v is fitted on top of all waves."""
 _TOLERANCE = 0.5
 """Of a solve. Any velocity is then within a quarter of its error of the exact one, at worst."""
 
@@ -49,9 +47,9 @@ def _read(field: Field, direction: Array, r: Array, **weights: float) -> Array:
 class Flow:
     """The posterior of a map's `problem`, whose `mean` is found unless it is given.
 
-    Galaxies move at `sigma_v` [km/s] about the field, and follow its density with a linear `bias`.
-    Errors are those of the field under a Gaussian of standard deviation `width`. Directions are
-    Galactic unit vectors, and lengths are in Mpc/h.
+    Galaxies move about the field as `motions` and `sigma_v` [km/s] say, and follow its density with
+    a linear `bias`. Errors are those of the field under a Gaussian of standard deviation `width`.
+    Directions are Galactic unit vectors, and lengths are in Mpc/h.
     """
 
     problem: LinearProblem
@@ -59,6 +57,7 @@ class Flow:
     sigma_v: float
     bias: float
     width: float
+    motions: Motions
 
     @classmethod
     def of(cls, result: xr.Dataset) -> Self:
@@ -67,10 +66,13 @@ class Flow:
         # Imprecise distances hardly measure σ_v. One that was given has the error NaN.
         sigma_v, error = float(result["sigma_v"]), np.nan_to_num(float(result["sigma_v_error"]))
         if "galaxy" not in result.dims and not settings_of(result)["reconstruct"]["sigma_v"]:
-            sigma_v = _SIGMA_V[0]
-        sigma_v += (_SIGMA_V[0] - sigma_v) * error**2 / (error**2 + _SIGMA_V[1] ** 2)
-        bias, width = float(result.get("galaxy_bias", 1.0)), _HALO * ("survey_cz" in result)
-        return cls(problem, mean, sigma_v, bias, width)
+            sigma_v = MOCK_SIGMA_V[0]
+        sigma_v += (MOCK_SIGMA_V[0] - sigma_v) * error**2 / (error**2 + MOCK_SIGMA_V[1] ** 2)
+        if "survey_cz" in result:
+            return cls(
+                problem, mean, sigma_v, float(result.get("galaxy_bias", 1)), _RESOLVED, BY_SURVEY
+            )
+        return cls(problem, mean, sigma_v, 1.0, 0.0, BY_DISTANCES)
 
     def without(self, objects: Index) -> Self:
         """That of the map, had it never had the distances of some of its `objects`."""
@@ -90,13 +92,6 @@ class Flow:
     @cached_property
     def _errors(self) -> PooledPosterior:
         return PooledPosterior(self.problem)
-
-    @cached_property
-    def smoothed_away(self) -> float:
-        """The variance [(km/s)²] that `width` takes from the prior's velocity."""
-        prior = self.problem.prior
-        theory = LinearTheory(prior.power, prior.growth_rate, self.problem.omega_m)
-        return theory.smoothed_velocity_rms(0) ** 2 - theory.smoothed_velocity_rms(self.width) ** 2
 
     def velocity(self, direction: Array, r: Array) -> Array:
         """The mean radial velocity [km/s] at each of `r`, of shape (line, node)."""

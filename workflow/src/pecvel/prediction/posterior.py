@@ -14,8 +14,9 @@ from pecvel.core.checks import Array
 from pecvel.core.units import LIGHT
 from pecvel.cosmology.distances import cosmological_cz
 from pecvel.prediction.flow import Flow
-from pecvel.prediction.groups import BY_DISTANCES, Branches, Neighbours, branches, motion_variance
+from pecvel.prediction.groups import Branches, branches
 from pecvel.prediction.matching import SAME_GALAXY
+from pecvel.prediction.neighbours import Neighbours
 from pecvel.prediction.sightline import (
     FARTHEST_CZ,
     Velocities,
@@ -28,6 +29,8 @@ _ONE_REDSHIFT, _GROUPS_SHARE = Reach(4.0, 20.0), 0.9
 """Targets this close with a declared group redshift are of one group, and share this much of the
 variance of their motion, whether or not the map knows the group."""
 _DEVIATES = np.linspace(-4, 4, 41)
+_APART = 1e-8
+"""The share of a variance that two rows of one galaxy do not share, so that it has an inverse."""
 
 
 class Predicted(Protocol):
@@ -72,6 +75,7 @@ def _assembled(
     parts = sparse.hstack([shared, sparse.csr_array((own, (rows, first)))], "csr")
     local = (parts @ parts.T).tocoo()
     covariance[local.row, local.col] += local.data
+    covariance *= 1 - _APART
     covariance[rows, rows] = variance
     return covariance
 
@@ -80,8 +84,6 @@ def correlated_normals(covariance: Array, count: int, rng: np.random.Generator) 
     """Unit normal deviates (target, draw) with the correlations of `covariance`."""
     error = np.sqrt(np.diag(covariance))
     correlation = covariance / np.multiply.outer(error, error)
-    # Two rows of one galaxy make the matrix singular.
-    correlation[np.diag_indices(len(error))] += 1e-8
     return cholesky(correlation.T, overwrite_a=True).T @ rng.standard_normal((len(error), count))
 
 
@@ -97,7 +99,7 @@ class GivenRedshift:
         complete_to: float,
     ) -> None:
         self._flow, self._targets, self._grouped = flow, targets, np.isfinite(group_cz)
-        self._motions, self._complete_to = neighbours.motions, complete_to
+        self._complete_to = complete_to
         self._given = Places(targets.direction, np.where(self._grouped, group_cz, targets.cz))
         parts = [self._branches(neighbours, rows) for rows in _chunks(len(group_cz))]
         self.branches = ways = Branches.joined(parts)
@@ -115,13 +117,14 @@ class GivenRedshift:
         flow, given = self._flow, self._given.only(rows)
         s = redshift_distance(given.cz, flow.problem.omega_m)[0]
         density = flow.density(given.direction, np.maximum(s, 0.1)[:, None])[:, 0]
-        found = branches(given, self._grouped[rows], neighbours, density, flow.smoothed_away)
+        found = branches(given, self._grouped[rows], neighbours, flow, density)
         return found._replace(target=found.target + rows.start)
 
     def _along(self, rows: slice) -> Velocities:
         """Of the targets of some branches: their group's velocity, and their motion within it."""
-        ways, prior = self.branches.only(rows), (self._complete_to, self._motions)
-        found = along_sightlines(self._flow, ways, self._field_variance[ways.target], *prior)
+        ways = self.branches.only(rows)
+        field = self._field_variance[ways.target]
+        found = along_sightlines(self._flow, ways, field, self._complete_to)
         within = ((self._targets.cz[ways.target] - ways.cz) / (1 + ways.cz / LIGHT))[:, None]
         return found._replace(velocity=found.velocity * (1 + within / LIGHT) + within)
 
@@ -133,17 +136,17 @@ class GivenRedshift:
     def covariance(self) -> Array:
         """See `Predicted`."""
         ways, count = self.branches, len(self._r)
+        field, alone = self._field_variance[ways.target], ways.group < 0
         # The flow and the density narrow or widen a posterior. For a group, that moves all its
         # members together; what a lone target gains in width is its own.
-        field, alone = self._field_variance[ways.target], ways.group < 0
-        other = self._motion + ways.shared + ways.own
-        gain = self.variances / (field + other)
+        gain = self.variances / (field + self._motion + ways.shared + ways.own)
         field = field * np.where(alone, np.minimum(gain, 1), gain)
+        local = self.variances - field
         declared = alone & self._grouped[ways.target]
         label = np.where(declared, self._given.linked(_ONE_REDSHIFT)[ways.target], -1)
         label = np.where(alone, label, count + ways.group)
-        share = np.where(alone, declared * _GROUPS_SHARE, 1 - ways.own / other)
-        loads = ways.chance * np.sqrt(share * (self.variances - field))
+        common = np.where(alone, declared * _GROUPS_SHARE * local, local - gain * ways.own)
+        loads = ways.chance * np.sqrt(np.maximum(common, 0))
         shared = sparse.csr_array((loads, (ways.target, label + 1)))
         field = self._mean(np.sqrt(field))
         points = self._likeliest.direction * self._r[:, None]
@@ -168,8 +171,10 @@ class GivenDistance:
     It also has the mean and variance of their cosmological and observed redshifts [km/s].
     """
 
-    def __init__(self, flow: Flow, direction: Array, r: Array, error: Array) -> None:
-        self._flow, self._r = flow, r
+    def __init__(
+        self, flow: Flow, neighbours: Neighbours, direction: Array, r: Array, error: Array
+    ) -> None:
+        self._flow, self._neighbours, self._r = flow, neighbours, r
         self._places = Places(direction, cosmological_cz(r, flow.problem.omega_m))
         self._field_variance = flow.variance(direction, r)
         moments = [self._moments(rows, error[rows]) for rows in _chunks(len(r))]
@@ -186,8 +191,9 @@ class GivenDistance:
         r = self._r[rows, None] * np.exp(error[:, None] * deviates - error[:, None] ** 2 / 2)
         r = np.minimum(r, redshift_distance(np.array(FARTHEST_CZ), omega_m)[0])
         velocity, hubble = flow.velocity(toward, r), cosmological_cz(r, omega_m)
-        stirring = BY_DISTANCES.stirring(flow.density(toward, r)) @ weight
-        unknown = motion_variance(flow.sigma_v, np.ones(1), stirring) + flow.smoothed_away
+        m, blindness = flow.motions, self._neighbours.nearby(self._places.only(rows)).blindness
+        crowded = m.unplaced_crowding * (flow.density(toward, r) - 1)
+        unknown = m.variance(flow.sigma_v, m.unplaced, crowded, blindness[:, None]) @ weight
         unknown += self._field_variance[rows]
         mean, stretch = velocity @ weight, 1 + self._places.cz[rows] / LIGHT
 

@@ -15,8 +15,8 @@ from pecvel.cosmology.frames import solar_stretch, unit_vectors
 from pecvel.cosmology.parameters import Cosmology
 from pecvel.errors import InputError
 from pecvel.prediction.flow import Flow
-from pecvel.prediction.groups import Neighbours
 from pecvel.prediction.matching import matches
+from pecvel.prediction.neighbours import Neighbours
 from pecvel.prediction.posterior import GivenDistance, GivenRedshift, Predicted, correlated_normals
 from pecvel.prediction.result import Columns, as_result, from_redshift
 from pecvel.prediction.settings import PredictionSettings
@@ -106,7 +106,7 @@ class _Job:
         r, error = self._r[self.usable], self._targets["relative_error"].values
         places = Places(self._direction[self.usable], HUBBLE * r)
         flow, matched = self._left_out(places, np.nan * r, _DISTANCE_SLACK)
-        found = GivenDistance(flow, places.direction, r, error)
+        found = GivenDistance(flow, Neighbours.of(self._result), places.direction, r, error)
         return found, {
             "z_cmb": found.cz / LIGHT,
             "z_cmb_err": np.sqrt(found.cz_variance) / LIGHT,

@@ -9,11 +9,11 @@ from pecvel.core.units import LIGHT
 from pecvel.cosmology.distances import HIGHEST_REDSHIFT, comoving_distance
 from pecvel.fields.redshift_posterior import RedshiftPosterior
 from pecvel.prediction.flow import Flow
-from pecvel.prediction.groups import Branches, Motions, motion_variance
+from pecvel.prediction.groups import Branches
 
 FARTHEST_CZ = 0.99 * HIGHEST_REDSHIFT * LIGHT
 """[km/s]. No map knows anything so far away, so farther targets are put here."""
-_NODES = 41
+_NODES = 31
 _WIDTHS, _ROOM = 4.0, 400.0
 """The nodes span this many errors beyond the flow, and this much [km/s] for its change."""
 
@@ -37,28 +37,29 @@ class Velocities(NamedTuple):
     motion: Array
 
     def moments(self) -> Array:
-        """Of shape (4, object): the velocity's mean and variance, and the means of the others."""
+        """Of shape (4, object): the velocity's mean and variance, and the mean flow and motion."""
         mean = np.einsum("ij,ij->i", self.weight, self.velocity)
         rest = (self.velocity - mean[:, None]) ** 2, self.flow, self.motion
         return np.array([mean, *(np.einsum("ij,ij->i", self.weight, part) for part in rest)])
 
 
 def along_sightlines(
-    flow: Flow, ways: Branches, field_variance: Array, complete_to: float, motions: Motions
+    flow: Flow, ways: Branches, field_variance: Array, complete_to: float
 ) -> Velocities:
     """For the place of each of the `ways`, where the field has a `field_variance` [(km/s)²].
 
     Targets are found where galaxies are, and in equal volumes as often out to about `complete_to`
     [Mpc/h].
     """
-    s, response = redshift_distance(ways.cz, flow.problem.omega_m)
+    (s, response), m = redshift_distance(ways.cz, flow.problem.omega_m), flow.motions
     steady = field_variance + ways.shared + ways.own
     here = flow.velocity(ways.direction, np.maximum(s, 0.1)[:, None])[:, 0]
     margin = response * (_WIDTHS * np.sqrt(steady + flow.sigma_v**2) + np.abs(here) + _ROOM)
     nodes = RedshiftPosterior(ways.direction, s, margin, _NODES)
     r, response = nodes.r, response[:, None]
     mean, density = flow.velocity(ways.direction, r), flow.density(ways.direction, r)
-    counts = (r / (r + complete_to)) ** 2 * density**motions.clustering
-    motion = motion_variance(flow.sigma_v, ways.speed[:, None], motions.stirring(density))
+    counts = (r / (r + complete_to)) ** 2 * density**m.clustering_power
+    crowded = m.crowding * (density - 1)
+    motion = m.variance(flow.sigma_v, ways.speed[:, None], crowded, ways.blindness[:, None])
     weight = nodes.weights(counts, response * mean, response * np.sqrt(steady[:, None] + motion))
     return Velocities((s[:, None] - r) / response, weight, mean, motion)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -63,6 +64,18 @@ def _labels(header: roles.Header, keep: list[str]) -> list[int]:
             raise InputError(f"there is no column {name!r} to keep; {listing(header.names)}")
         found |= set(places)
     return sorted(found)
+
+
+def _copied(column: Column, is_name: bool) -> np.ndarray:
+    """A column as integers or text, or as decimals if it holds those and is no name."""
+    labels = cells.labels(column)
+    if is_name or labels.dtype.kind != "U":
+        return labels
+    text = np.strings.replace(labels, column.rows.decimal_mark, ".")
+    if np.strings.count(text, ".").any():
+        with suppress(ValueError):
+            return np.where(text == "", "nan", text).astype(float)
+    return labels
 
 
 def _distance_places(header: roles.Header) -> Places:
@@ -203,8 +216,9 @@ def load_targets(settings: TargetSettings, held: Held | None = None) -> xr.Datas
                 f"no row can be predicted: the first has {notes[0]}; check the columns"
             )
     variables = {name: described(TARGET, found[name], *_MEANINGS[name]) for name in found}
-    for key in copied:
-        variables[key] = described(TARGET, cells.labels(columns[key]), "1", columns[key].name)
+    for key, place in copied.items():
+        kept = _copied(columns[key], place.columns[0] in _labels(header, []))
+        variables[key] = described(TARGET, kept, "1", columns[key].name)
     variables["note"] = described(TARGET, notes, "1", "why a row has no prediction")
     named = json.dumps({role: columns[role].name for role in places})
     return xr.Dataset(variables, attrs={"source": file.name, "columns": named})
