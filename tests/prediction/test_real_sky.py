@@ -66,6 +66,10 @@ def test_the_scores_are_those_of_a_known_flow(tmp_path):
     true = plain.sel(field="true", other_field="dipole")
     error = np.sqrt(4 * count * (1 - rest / (rest + 200**2)))
     assert float(true.difference_error) == pytest.approx(error, rel=0.3)
+    second = plain.sel(field="dipole")
+    assert (float(second.behind), float(second.behind_error)) == pytest.approx(
+        (float(true.gain - second.gain), float(true.difference_error))
+    )
     amplitude, doubt = (free[n].sel(field=list(given)) for n in ("amplitude", "amplitude_error"))
     assert all(abs(amplitude - [1, 0.5, 0]) < 3 * doubt)
     assert float(doubt[0]) == pytest.approx(np.sqrt(rest / count) / 200, rel=0.35)

@@ -35,8 +35,7 @@ def _ranking(board: xr.Dataset) -> str:
     main, plain = board.sel(reading="line of sight"), board.sel(reading="redshift")
     names, rows = main["field"].values[np.argsort(-main["gain"].values)], []
     for name in names:
-        one = main.sel(field=name, other_field=names[0])
-        one = one.assign(behind=main["gain"].max() - one["gain"], behind_error=one.difference_error)
+        one = main.sel(field=name)
         cells = _cell(one, "gain"), _cell(one, "behind"), _cell(one, "amplitude", 2)
         last = _cell(one, "sigma_v"), _cell(plain.sel(field=name), "gain")
         rows.append([f"`{name}`", one["kind"].item(), *cells, *last])

@@ -44,6 +44,11 @@ def jackknife_error(parts: Array) -> Array:
     return np.sqrt(parts.shape[-1]) * parts.std(axis=-1, ddof=1)
 
 
+def _summed(patches: Array) -> Array:
+    """The sum over the last axis, which then holds that sum and its error."""
+    return np.stack([patches.sum(axis=-1), jackknife_error(patches)], axis=-1)
+
+
 class _Fitted(NamedTuple):
     """The `noise`, some terms' `amplitudes` and `covariance`, and what they leave of the data.
 
@@ -121,11 +126,12 @@ def score_fields(settings: Model, sample: xr.Dataset, *fields: xr.Dataset) -> xr
         table[one.attrs["field"]] = np.array(each)
     amplitude, speed, patches = np.split(np.array(list(table.values())), [2, 4], axis=-1)
     patches, dims = patches - table[NO_FLOW][0, 0, 4:], ["field", "dipole", "reading"]
-    gain = np.stack([patches.sum(axis=-1), jackknife_error(patches)], axis=-1)
-    apart = jackknife_error(patches[:, None] - patches)
+    gain, apart = _summed(patches), jackknife_error(patches[:, None] - patches)
+    first = np.take_along_axis(patches, gain[..., :1].argmax(axis=0)[None], axis=0)
     kinds = ["baseline"] * len(BASELINES) + [one.attrs["kind"] for one in fields]
     found = {
         **with_error("gain", dims, gain, "1", "2 ln L over that of no flow"),
+        **with_error("behind", dims, _summed(first - patches), "1", "highest gain less this one"),
         "difference_error": described(
             ["other_field", *dims], apart, "1", "error of two gains' gap"
         ),
