@@ -18,7 +18,7 @@ real_sky: {}
 calibrations: {}
 # Fundamental Plane tables without positions by name, for the same target.
 planes: {}
-# Velocity-gravity comparisons by name, for the target `growth`; see docs/growth.md.
+# Fits of the growth rate by name, for the target `growth`; see docs/growth.md.
 comparisons: {}
 # Simulations, of successive seeds, in the target `growth_ensemble`.
 growth_boxes: 13
@@ -443,10 +443,42 @@ growth:
   smoothing: null
   # Lowest CMB-frame redshift of the distance catalogue [km/s].
   cz_min: 2000.0
-  # Highest CMB-frame redshift of the distance catalogue [km/s].
+  # Highest CMB-frame redshift of the distances [km/s]; 30,000 for velocities alone.
   cz_max: 16000.0
   # Whether to repeat the fit by every method, and over smoothings and redshift cuts.
   scan: true
+
+# A growth fit to velocities alone.
+growth_alone:
+  # How the distances were made; corrected means already Malmquist-corrected.
+  relation: inverse
+  # Rms drift of ln d with redshift to allow for; fitted unless given, and 0 allows none.
+  zero_point_drift: null
+  # Factor on the stated distance errors; fitted for each survey unless given.
+  error_scale: null
+  # Share of the distances that are outliers; fitted unless given.
+  outlier_share: null
+  # Lowest CMB-frame redshift [km/s].
+  cz_min: 2000.0
+  # Highest CMB-frame redshift [km/s].
+  cz_max: 30000.0
+  # Gaussian smoothing of the flow [Mpc/h]; it follows the clustering unless given.
+  damping: null
+  # Rms offset of ln d across the sky to allow for; fitted unless given, and 0 allows none.
+  sky_offset: null
+  # Whether to repeat the fit for other redshift cuts.
+  scan: true
+
+# The target `forecast`; see docs/forecasts.md.
+forecast:
+  # Radii of the spheres whose bulk flow is forecast [Mpc/h], in multiples of 5.
+  radii: [50, 100]
+  # Surveys of distances, by their names under galaxy_surveys or surveys.
+  surveys: [galaxy-tf]
+  # The one of galaxy_surveys whose gravity they are compared with; null leaves that out.
+  redshift_survey: galaxy-2mrs
+  # Mock observers of each survey.
+  observers: 8
 
 # Mock observers, each with a distance survey and a redshift survey.
 growth_mocks:

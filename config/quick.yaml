@@ -48,6 +48,10 @@ scores:
   cell: 5
   smoothings: [8, 12]
 
+forecast:
+  observers: 2
+  radii: [25, 50]
+
 scoreboard:
   observers: 2
   surveys: [cf4-tf, galaxy-tf]

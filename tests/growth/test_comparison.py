@@ -25,7 +25,7 @@ from pecvel.mocks.growth_bias import growth_bias
 from pecvel.paper.claims.velocities import summary_claims
 from sky import public, solar_doppler
 from spirals import H, true_modulus
-from support import assert_described, choices, pecvel, refusal
+from support import assert_described, choices, pecvel
 
 QUICK = GrowthSettings(scan=False)
 
@@ -154,7 +154,6 @@ def test_the_default_command_scans_and_draws(tmp_path, monkeypatch, surveys, gri
     for name, labels, (value, error) in entries:
         entry = stored(found, f"fsigma8_{name}", **labels)
         assert entry == pytest.approx((float(value), float(error)), abs=0.02 * float(error)), labels
-    assert "either" in refusal("pecvel", "growth", "d.csv", "--out", "x.nc")
 
 
 def test_cf3_against_2mrs_agrees_with_lilow_and_nusser(linear_power):

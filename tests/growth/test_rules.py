@@ -13,6 +13,7 @@ from spirals import observed
 from support import assert_described, choices, succeeds, toy_cosmology
 
 FIT = {"smoothing": 10, "zero_point_drift": 0, "scan": False}
+ALONE = {"damping": 15, "sky_offset": 0, "scan": False}
 MOCKS = {"particles": 64, "box": 200, "observers": 1, "distances": 2500, "redshifts": 5000}
 
 
@@ -22,10 +23,12 @@ def results(tmp_path_factory, snapshot):
     write_csv(observed(snapshot, "inverse", share=0.1)[0], folder / "raw.csv")
     write_csv(blobs.survey(0.6), folder / "d.csv")
     grid = blobs.GRID | {"path": blobs.write_grid(folder / "grid.npy").name}
+    distances = {"distances": {"path": "d.csv"}}
     settings = {
         "cosmology": toy_cosmology(folder),
         "calibrations": {"tf": {"table": {"path": "raw.csv"}, "h": 0.7}},
-        "comparisons": {"blobs": {"distances": {"path": "d.csv"}, "density_grid": grid}},
+        "comparisons": {"blobs": distances | {"density_grid": grid}, "alone": distances},
+        "growth_alone": ALONE,
         "growth": FIT,
         "gravity": {"cell": 8},
         "growth_mocks": MOCKS | {"smoothings": []},
@@ -48,6 +51,13 @@ def test_a_comparison_is_that_of_python_and_is_drawn(results):
     expected = calls.growth(folder / "d.csv", grid, cosmology=toy_cosmology(folder), **FIT)
     xr.testing.assert_allclose(xr.load_dataset(results / "growth/blobs/growth.nc"), expected)
     assert (results / "growth/blobs/velocities.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_an_entry_without_gravity_is_fitted_alone_and_drawn(results):
+    folder = results.parents[1]
+    expected = calls.growth(folder / "d.csv", cosmology=toy_cosmology(folder), **ALONE)
+    xr.testing.assert_allclose(xr.load_dataset(results / "growth/alone/growth.nc"), expected)
+    assert (results / "growth/alone/likelihood.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_a_box_gives_its_growth_rate_and_leaves_no_particles(results):

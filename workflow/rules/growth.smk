@@ -1,15 +1,18 @@
 # Calibration and the growth rate. None of this is in the default target.
 #   raw observables → calibrated catalogue
 #   redshift survey or density grid → gravity; with distances → fσ8 → figures
+#   distances alone → fσ8 → its figure
 #   small boxes → fσ8 for each mock observer → its bias and scatter
 
 from pecvel.growth.calibration.settings import CalibrationSettings
-from pecvel.growth.figures import FOOTPRINT, GROWTH_VIEWS as GROWTH_FIGURES
+from pecvel.growth.figures import ALONE_VIEWS, FOOTPRINT, GROWTH_VIEWS as GROWTH_FIGURES
 from pecvel.stages.initial_conditions import Settings as InitialSettings
 
 CALIBRATIONS, PLANES, COMPARISONS = SETTINGS.calibrations, SETTINGS.planes, SETTINGS.comparisons
 CALIBRATION, COMPARISON = RUN + "/calibrations/{name}", RUN + "/growth/{name}"
 SURVEYED = [name for name, entry in COMPARISONS.items() if entry.redshift_survey]
+ALONE = [name for name, entry in COMPARISONS.items() if not (entry.redshift_survey or entry.density_grid)]
+COMPARED = [name for name in COMPARISONS if name not in ALONE]
 GROWTH_VIEWS = [view for view in GROWTH_FIGURES if SETTINGS.growth.scan or view != "scan"]
 GROWTH_BOX = RUN + "/growth_mocks/seed{ensemble_seed,\\d+}"
 GROWTH_MOCKS = SETTINGS.growth_mocks
@@ -35,7 +38,8 @@ rule growth:
     input:
         configured(COMPARISONS, "comparisons", "docs/growth.md"),
         collect(COMPARISON + "/growth.nc", name=COMPARISONS),
-        collect(COMPARISON + "/{view}.{suffix}", name=COMPARISONS, view=GROWTH_VIEWS, suffix=["pdf", "png"]),
+        collect(COMPARISON + "/{view}.{suffix}", name=COMPARED, view=GROWTH_VIEWS, suffix=["pdf", "png"]),
+        collect(COMPARISON + "/{view}.{suffix}", name=ALONE, view=ALONE_VIEWS, suffix=["pdf", "png"]),
         collect(COMPARISON + "/{view}.{suffix}", name=SURVEYED, view=FOOTPRINT, suffix=["pdf", "png"]),
 
 
@@ -156,7 +160,7 @@ rule compare:
     log:
         RUN + "/logs/growth/{name}/growth.log",
     wildcard_constraints:
-        name=among(COMPARISONS),
+        name=among(COMPARED),
     params:
         **stage("growth.measurement.measure_growth", SETTINGS.growth),
     resources:
@@ -165,16 +169,34 @@ rule compare:
         STAGE
 
 
+rule fit_alone:
+    input:
+        COMPARISON + "/distances.nc",
+        rules.linear_power.output,
+    output:
+        COMPARISON + "/growth.nc",
+    log:
+        RUN + "/logs/growth/{name}/growth.log",
+    wildcard_constraints:
+        name=among(ALONE),
+    params:
+        **stage("growth.alone.measurement.measure_alone", SETTINGS.growth_alone),
+    resources:
+        **sized(needs.Need(7 * needs.PROCESS, 0), 10),
+    shell:
+        STAGE
+
+
 rule draw_growth:
     input:
-        rules.compare.output,
+        COMPARISON + "/growth.nc",
     output:
         multiext(COMPARISON + "/{view}", ".pdf", ".png"),
     log:
         RUN + "/logs/growth/{name}/draw_{view}.log",
     wildcard_constraints:
         name=among(COMPARISONS),
-        view=one_of(GROWTH_VIEWS),
+        view=one_of([*GROWTH_VIEWS, *ALONE_VIEWS]),
     params:
         **drawing("growth.figures.{view}"),
     resources:

@@ -4,6 +4,7 @@ PAGES = {
     "claims": "pecvel.paper.pages.claims",
     "tables": "pecvel.paper.pages.tables",
     "scoreboard": "pecvel.mocks.scoring.page",
+    "forecast": "pecvel.mocks.forecast.page",
     "galaxy_fit": "pecvel.mocks.galaxies.page",
 }
 

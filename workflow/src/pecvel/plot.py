@@ -18,7 +18,13 @@ from pecvel.core import storage
 from pecvel.core.render import render, styled
 from pecvel.core.sources import exists
 from pecvel.errors import InputError
-from pecvel.growth.figures import CALIBRATION_VIEWS, FOOTPRINT, GRAVITY_VIEWS, GROWTH_VIEWS
+from pecvel.growth.figures import (
+    ALONE_VIEWS,
+    CALIBRATION_VIEWS,
+    FOOTPRINT,
+    GRAVITY_VIEWS,
+    GROWTH_VIEWS,
+)
 from pecvel.prediction.figures import PREDICTION_VIEWS
 from pecvel.reconstruct.figures import MAP_VIEWS
 
@@ -31,7 +37,7 @@ _KINDS = [
     ({"slice_density"}, "reconstruct.figures", MAP_VIEWS),
     ({"slice_density"}, "growth.figures", {FOOTPRINT: "coverage"}),
     ({"z_cosmo"}, "prediction.figures", PREDICTION_VIEWS),
-    ({"fsigma8"}, "growth.figures", GROWTH_VIEWS),
+    ({"fsigma8"}, "growth.figures", GROWTH_VIEWS | ALONE_VIEWS),
     ({"density", "galaxy_sigma8"}, "growth.figures", GRAVITY_VIEWS),
     ({"scatter"}, "growth.figures", CALIBRATION_VIEWS),
     ({"glon", "glat", "cz_cmb"}, "reconstruct.figures", {"sky": "glon"}),

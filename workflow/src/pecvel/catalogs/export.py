@@ -39,7 +39,8 @@ def _cells(values: np.ndarray) -> list[object]:
     return values.tolist()
 
 
-def _columns(catalog: xr.Dataset) -> dict[str, np.ndarray]:
+def published_columns(catalog: xr.Dataset) -> dict[str, np.ndarray]:
+    """What an observer has of a catalogue, under the plain names: no truth, and no h."""
     found = {name: catalog[name].values for name in LABEL_ROLES if name in catalog}
     found |= {name: column(catalog, name) for name in ("glon", "glat", "cz_cmb")}
     if "mu" in catalog:
@@ -59,7 +60,9 @@ def write_csv(catalog: xr.Dataset, path: str | os.PathLike[str]) -> None:
     `path` is whole or untouched.
     """
     stated = [name for name in DECLARED if catalog.attrs.get(name, "inverse") != "inverse"]
-    write_columns(_columns(catalog), path, [f"{name}: {catalog.attrs[name]}" for name in stated])
+    write_columns(
+        published_columns(catalog), path, [f"{name}: {catalog.attrs[name]}" for name in stated]
+    )
 
 
 def write_columns(

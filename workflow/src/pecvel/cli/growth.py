@@ -11,10 +11,12 @@ from pecvel.cli.options import (
     FIGURE_FOLDER,
     FILE,
     Given,
+    Options,
     check_outputs,
     configured,
     draw_figures,
     figure_files,
+    given_of,
     options,
     refuse,
 )
@@ -22,7 +24,8 @@ from pecvel.cli.reading import reading_options, table_of
 from pecvel.cli.survey import SURVEY_FILES, gravity_from, survey_options
 from pecvel.errors import InputError
 from pecvel.fields.gravity.settings import GridSettings
-from pecvel.growth.figures import GRAVITY_VIEWS, GROWTH_VIEWS
+from pecvel.growth.alone.settings import NEEDS_GRAVITY, ONLY_ALONE, AloneSettings
+from pecvel.growth.figures import ALONE_VIEWS, GRAVITY_VIEWS, GROWTH_VIEWS
 from pecvel.growth.settings import GrowthSettings
 
 _GRID = "Density grid: "
@@ -31,18 +34,30 @@ _GRID = "Density grid: "
 def _gravity(given: dict[str, Any], cosmology: dict[str, Any]) -> Any:
     from pecvel import growth as calls
 
-    if bool(given["redshift_survey"]) == bool(grid := given["density_grid"]):
-        raise InputError("give either --redshift-survey or --density-grid")
-    if not grid:
+    if not (grid := given["density_grid"]):
         refuse("describes a density grid", given["grid"])
     gravity = gravity_from(given, cosmology)
-    return calls.grid_gravity(grid, **given["grid"]) if gravity is None else gravity
+    return calls.grid_gravity(grid, **given["grid"]) if grid else gravity
+
+
+def _check_options(fit: Options, given: Options) -> None:
+    """Refuse those of the other kind of fit, and bad values, before anything is read."""
+    if given["redshift_survey"] and given["density_grid"]:
+        raise InputError("give either --redshift-survey or --density-grid, not both")
+    if given["redshift_survey"] or given["density_grid"]:
+        refuse(ONLY_ALONE, given["alone"])
+        GrowthSettings.parse(fit)
+        return
+    others = {key: fit[key] for key in fit if key not in AloneSettings.model_fields}
+    refuse(NEEDS_GRAVITY, others, given_of({"gravity_out": given["gravity_out"]}))
+    AloneSettings.parse(fit | given["alone"])
 
 
 @click.command()
 @click.argument("catalog", type=FILE)
 @click.option("--out", type=FILE, required=True, help="The result to write, as NetCDF.")
 @options(GrowthSettings, "fit")
+@options(AloneSettings, "alone", without=GrowthSettings.model_fields, about="Velocities alone: ")
 @reading_options()
 @survey_options()
 @click.option("--density-grid", type=FILE, help="Your own grid instead: NetCDF, FITS or .npy.")
@@ -51,14 +66,15 @@ def _gravity(given: dict[str, Any], cosmology: dict[str, Any]) -> Any:
 @FIGURE_FOLDER
 @CONFIGFILE
 def growth(catalog: Path, out: Path, fit: Given, reading: Given, **given: Any) -> None:
-    """Measure fσ8 by comparing a table of distances with the gravity of a redshift survey."""
+    """Measure fσ8 from a table of distances, against a redshift survey's gravity or alone."""
     from pecvel import growth as calls
     from pecvel.core import storage
+    from pecvel.growth.alone.summary import alone_summary
     from pecvel.growth.summary import growth_summary
 
     cosmology, grid_out = configured(given["configfile"])["cosmology"], given["gravity_out"]
-    GrowthSettings.parse(fit)
-    drawn = figure_files(given["figures"], GROWTH_VIEWS | GRAVITY_VIEWS)
+    _check_options(fit, given)
+    drawn = figure_files(given["figures"], GROWTH_VIEWS | ALONE_VIEWS | GRAVITY_VIEWS)
     inputs = map(given.get, ("density_grid", *SURVEY_FILES))
     check_outputs(
         [catalog, reading.get("covariance"), *inputs], [out, grid_out, *chain(*drawn.values())]
@@ -67,11 +83,12 @@ def growth(catalog: Path, out: Path, fit: Given, reading: Given, **given: Any) -
         gravity = _gravity(given, cosmology)
         if grid_out:
             storage.write(gravity, grid_out)
-        result = calls.growth(table, gravity, cosmology=cosmology, **fit)
+        result = calls.growth(table, gravity, cosmology=cosmology, **fit, **given["alone"])
     storage.write(result, out)
-    click.echo(growth_summary(result))
+    click.echo(alone_summary(result) if gravity is None else growth_summary(result))
     draw_figures(result, drawn)
-    draw_figures(gravity, drawn)
+    if gravity is not None:
+        draw_figures(gravity, drawn)
 
 
 COMMANDS = [growth]

@@ -46,6 +46,7 @@ def run(arguments: tuple[str, ...]) -> None:
       calibrations     the calibrations in the settings
       growth           the growth rates in the settings
       growth_ensemble  the bias and scatter of fσ8 in mocks
+      forecast         the errors of fσ8 and of the bulk flow that a survey can expect
       PATH             one result file, and what it needs
 
     \b

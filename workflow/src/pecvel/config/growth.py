@@ -7,8 +7,10 @@ from pydantic import Field, field_validator, model_validator
 from pecvel.catalogs.reading.settings import ReadSettings
 from pecvel.core.settings import Model, plain_names
 from pecvel.fields.gravity.settings import SURVEY_MAPS, GravitySettings, GridSettings
+from pecvel.growth.alone.settings import AloneSettings
 from pecvel.growth.calibration.settings import CalibrationSettings, PlaneSettings
 from pecvel.growth.settings import GrowthSettings
+from pecvel.mocks.forecast.settings import Forecast
 from pecvel.mocks.settings import SurveyPairSettings
 
 
@@ -48,7 +50,7 @@ class SurveyFiles(Model):
 
 
 class ComparisonJob(SurveyFiles):
-    """Distances, and the redshift survey or density grid to compare them with."""
+    """Distances, and any redshift survey or density grid to compare them with."""
 
     distances: NamedTable
     """The distance catalogue: its path, and any preset and columns."""
@@ -57,8 +59,8 @@ class ComparisonJob(SurveyFiles):
 
     @model_validator(mode="after")
     def _has_one_gravity(self) -> Self:
-        if (self.redshift_survey is None) == (self.density_grid is None):
-            raise ValueError("give either redshift_survey or density_grid")
+        if self.redshift_survey and self.density_grid:
+            raise ValueError("give either redshift_survey or density_grid, not both")
         grid = self.density_grid
         if grid and grid.path.lower().endswith(".npy") and grid.galaxy_sigma8 is None:
             raise ValueError("a .npy density_grid needs galaxy_sigma8 to give a growth rate")
@@ -73,11 +75,13 @@ class GrowthConfig(Model):
     planes: dict[str, PlaneSettings] = {}  # noqa: RUF012
     """Fundamental Plane tables without positions by name, for the same target."""
     comparisons: dict[str, ComparisonJob] = {}  # noqa: RUF012
-    """Velocity-gravity comparisons by name, for the target `growth`; see docs/growth.md."""
+    """Fits of the growth rate by name, for the target `growth`; see docs/growth.md."""
     growth_boxes: int = Field(default=13, ge=2, le=1000)
     """Simulations, of successive seeds, in the target `growth_ensemble`."""
     gravity: GravitySettings = GravitySettings()
     growth: GrowthSettings = GrowthSettings()
+    growth_alone: AloneSettings = AloneSettings()
+    forecast: Forecast = Forecast()
     growth_mocks: SurveyPairSettings = SurveyPairSettings()
 
     _entry_names = field_validator("calibrations", "planes", "comparisons")(plain_names)

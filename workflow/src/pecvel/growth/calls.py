@@ -14,6 +14,8 @@ from pecvel.cosmology.linear_power import power_of
 from pecvel.errors import InputError
 from pecvel.fields.gravity.files import as_grid, read_grid
 from pecvel.fields.gravity.settings import GridSettings
+from pecvel.growth.alone.measurement import measure_alone
+from pecvel.growth.alone.settings import NEEDS_GRAVITY, ONLY_ALONE, AloneSettings, other_options
 from pecvel.growth.calibration.distances import make_distances
 from pecvel.growth.calibration.plane import measure_plane
 from pecvel.growth.calibration.settings import CalibrationSettings, PlaneSettings
@@ -74,24 +76,37 @@ def grid_gravity(path: File, **options: Any) -> xr.Dataset:
     return read_grid(GridSettings.parse(options | {"path": os.fspath(path)}))
 
 
-@takes(GrowthSettings, ReadSettings)
+@takes(AloneSettings, GrowthSettings, ReadSettings)
 def growth(
-    catalog: TableLike, grid: File | xr.Dataset, *, cosmology: Options = None, **options: Any
+    catalog: TableLike,
+    grid: File | xr.Dataset | None = None,
+    *,
+    cosmology: Options = None,
+    **options: Any,
 ) -> xr.Dataset:
-    """Measure fσ8 by comparing a table of distances with a gravity grid.
+    """Measure fσ8 from a table of distances, against a gravity grid or from its velocities alone.
 
     The Dataset has `fsigma8`, `fsigma8_error` and `external_flow(component)` [km/s].
-    docs/growth.md lists the rest.
+    docs/growth.md lists the rest. Without a grid it has the curve `log_likelihood` in place of
+    the flow; see docs/growth-alone.md.
 
     Parameters
     ----------
     catalog
         The distances: a path, a DataFrame, an astropy Table, a dict of arrays or a Dataset.
     grid
-        A result of `survey_gravity` or `grid_gravity`, or its file.
+        A result of `survey_gravity` or `grid_gravity`, or its file; None fits the velocities alone.
     cosmology
         Settings of the workflow's section `cosmology`, such as {"omega_m": 0.3}.
     """
+    if grid is None:
+        for key in other_options(options, AloneSettings, GrowthSettings):
+            raise InputError(f"{key} {NEEDS_GRAVITY}; leave it out")
+        alone = AloneSettings.parse(AloneSettings.among(options))
+        table = read(catalog, **ReadSettings.among(options))
+        return measure_alone(alone, table, power_of(cosmology))
+    for key in other_options(options, GrowthSettings, AloneSettings):
+        raise InputError(f"{key} {ONLY_ALONE}; leave it out")
     settings = GrowthSettings.parse(GrowthSettings.among(options))
     table = read(catalog, **ReadSettings.among(options))
     return measure_growth(settings, table, as_grid(grid), power_of(cosmology))

@@ -73,8 +73,13 @@ def _goodness(comparisons: Comparisons) -> dict[str, xr.Variable]:
     return catalog_variables(cleaned, comparisons.drift, chi2) | sky_offset(comparisons.sky)
 
 
+def s8_variables(fsigma8: Measured, theory: LinearTheory) -> dict[str, xr.Variable]:
+    """`S8` and its error, for the growth rate and Ωm of the `theory`."""
+    s8 = np.multiply(fsigma8, np.sqrt(theory.omega_m / 0.3) / theory.growth_rate)
+    return with_error("S8", (), s8, "1", "sigma8 (Omega_m/0.3)^0.5, for the assumed growth rate f")
+
+
 def _growth_variables(found: Growth, theory: LinearTheory) -> dict[str, xr.Variable]:
-    s8 = np.multiply(found.fsigma8, np.sqrt(theory.omega_m / 0.3) / theory.growth_rate)
     others = np.reshape(list(found.choices.values()), (-1, 2))
     parts = {
         "budget": ("source", list(found.budget), "its error from each source"),
@@ -87,7 +92,7 @@ def _growth_variables(found: Growth, theory: LinearTheory) -> dict[str, xr.Varia
         "source": labels("source", SOURCES, "source of error"),
         **with_error("fsigma8_by_choice", ["choice"], others, "1", "fsigma8 under another choice"),
         "choice": labels("choice", found.choices, "what is changed"),
-        **with_error("S8", (), s8, "1", "sigma8 (Omega_m/0.3)^0.5, for the assumed growth rate f"),
+        **s8_variables(found.fsigma8, theory),
         **with_error("beta", (), found.beta, "1", "growth rate over the galaxies' bias"),
     }
 

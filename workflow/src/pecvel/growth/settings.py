@@ -52,7 +52,7 @@ class GrowthSettings(DistanceSettings):
     cz_min: float = Field(default=2000.0, ge=0)
     """Lowest CMB-frame redshift of the distance catalogue [km/s]."""
     cz_max: float = Field(default=16_000.0, gt=0)
-    """Highest CMB-frame redshift of the distance catalogue [km/s]."""
+    """Highest CMB-frame redshift of the distances [km/s]; 30,000 for velocities alone."""
     scan: bool = True
     """Whether to repeat the fit by every method, and over smoothings and redshift cuts."""
 

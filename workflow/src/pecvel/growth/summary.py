@@ -27,6 +27,12 @@ def value_line(data: xr.Dataset, name: str, label: str) -> str:
     return f"{label:<22}{value}{'' if units == '1' else ' ' + units}"
 
 
+def s8_line(data: xr.Dataset) -> str:
+    """S8, and what it assumes."""
+    assumed = f"if Ωm = {data.attrs['omega_m']:.3g} and gravity is Einstein's"
+    return f"{value_line(data, 'S8', 'S8')}, {assumed}"
+
+
 def dropped_lines(data: xr.Dataset) -> list[str]:
     """A line that counts the rows left out, if there are any."""
     counts = dropped_rows(data)
@@ -80,7 +86,7 @@ def growth_summary(data: xr.Dataset) -> str:
     growth = [
         value_line(data, "fsigma8", "fσ8 (linear)"),
         *(f"  {source:<20}± {error:.3f}" for source, error in budget.items()),
-        value_line(data, "S8", "S8") + f", if Ωm = {at['omega_m']:.3g} and gravity is Einstein's",
+        s8_line(data),
         value_line(data, "beta", "β"),
     ]
     lines = [

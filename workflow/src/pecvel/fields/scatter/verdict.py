@@ -115,8 +115,13 @@ def _zero_point_findings(data: xr.Dataset) -> list[Finding]:
     return [Finding(f"The surveys' zero points disagree. {text}")]
 
 
-def distance_findings(data: xr.Dataset, objects: int) -> list[Finding]:
-    """What a map and a growth fit both say of their catalogue, which has this many `objects`."""
+def distance_findings(
+    data: xr.Dataset, objects: int, sky: str = "gives the systematic errors"
+) -> list[Finding]:
+    """What a map and a growth fit both say of their catalogue, which has this many `objects`.
+
+    `sky` says what is done about offsets across the sky.
+    """
     replaced = data.attrs.get("errors_replaced", 0)
     text = f"The velocity term left nothing of {replaced} stated errors, which got a typical one."
     return [
@@ -128,12 +133,7 @@ def distance_findings(data: xr.Dataset, objects: int) -> list[Finding]:
         _size_finding(
             data, "zero_point_drift", "drift of the zero point with redshift", "is marginalised"
         ),
-        _size_finding(
-            data,
-            "sky_offset",
-            "change of the zero point across the sky",
-            "gives the systematic errors",
-        ),
+        _size_finding(data, "sky_offset", "change of the zero point across the sky", sky),
         sky_finding(data),
     ]
 

@@ -52,6 +52,13 @@ class Neighbourhood:
         """The fractional indices, of shape (3, n), of `points` (n, 3) relative to the observer."""
         return (points - self.axes[:, 0]).T / self.spacing
 
+    def sphere_means(self, cuts: Sequence[Real], radii: Array) -> Array:
+        """The mean of each of the `cuts` within `radii` [Mpc/h], of shape (radius, cut)."""
+        x, y, z = np.ix_(*self.axes)
+        r = np.sqrt(x**2 + y**2 + z**2, dtype=np.float32)
+        spheres = (np.clip((radius - r) / self.spacing + 0.5, 0, 1) for radius in radii)
+        return np.array([[np.sum(v * inside) / inside.sum() for v in cuts] for inside in spheres])
+
 
 class Target:
     """Points on shells out to `radius`, a slice through the observer, and the truth there."""
@@ -83,12 +90,7 @@ class Target:
 
     def true_bulk_flow(self, radii: Array) -> Array:
         """The mean true velocity [km/s] in spheres, of shape (radius, 3)."""
-        x, y, z = np.ix_(*self.around.axes)
-        r = np.sqrt(x**2 + y**2 + z**2, dtype=np.float32)
-        spheres = (np.clip((radius - r) / self.around.spacing + 0.5, 0, 1) for radius in radii)
-        return np.array(
-            [[np.sum(v * inside) / inside.sum() for v in self._velocity] for inside in spheres]
-        )
+        return self.around.sphere_means(self._velocity, radii)
 
     def radial_bulk_flow(self, radial: Array, radii: Array) -> Array:
         """The same from the `radial` velocity at `points`: 3⟨V n̂⟩, averaged over r."""

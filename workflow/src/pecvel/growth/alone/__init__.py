@@ -1,0 +1,1 @@
+"""The growth rate from velocities alone, with no redshift survey."""

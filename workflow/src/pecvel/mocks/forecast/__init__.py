@@ -1,0 +1,1 @@
+"""The errors that a survey can expect, from its mocks."""
