@@ -55,6 +55,8 @@ def as_own_grid(grid):
 def fitted(mock, grid, power, case, truth):
     """fσ8 and its errors over the `truth`, at each smoothing."""
     names = [n for n in PUBLISHED if not n.startswith("mu")] + RAW if "raw" in case else PUBLISHED
+    if "ungrouped" in case:
+        mock = mock.drop_vars(["group", "group_cz_cmb"])
     given = mock[[name for name in names if name in mock]].drop_attrs(deep=False)
     gravity, found = Gravity(as_own_grid(grid) if "own" in case else grid), []
     given = with_moduli(given, "inverse", power)
@@ -74,7 +76,7 @@ def fitted(mock, grid, power, case, truth):
 
 
 def observers(given):
-    """Each observer's fits. A case is a tracer, with any of -flawed, -raw and -own after it."""
+    """Each observer's fits. A case is a tracer, with any of -flawed, -raw, -ungrouped and -own."""
     power = xr.load_dataset(given.run / "linear_power.nc")
     assumed = xr.load_dataset(given.assumed) if given.assumed else power
     surveys = {REDSHIFTS: PRESETS[REDSHIFTS]}

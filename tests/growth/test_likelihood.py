@@ -36,7 +36,7 @@ def biased_tracers(bias, count=4000):
     return moving(points, v, rng.normal(0, 0.02, len(v)), 0.02)
 
 
-@pytest.mark.parametrize(("bias", "smoothing"), [(0, 20)])
+@pytest.mark.parametrize(("bias", "smoothing"), [(0, 20), (2, 0)])
 def test_the_tracers_own_bias_is_measured_and_leaves_the_growth_rate(fit, bias, smoothing):
     found = fit(biased_tracers(bias), smoothing=smoothing, error_scale=1)
     assert found.fit_method == "marginalised"
@@ -70,6 +70,8 @@ def test_a_flow_that_depends_on_the_choice_of_cut_widens_the_error(fit, clean):
     found, far = fit(table), fit(table, cz_min=4000)
     assert clean.fsigma8_spread < 0.02 * clean.fsigma8
     assert found.fsigma8_spread > 0.1 * abs(far.fsigma8 - found.fsigma8) > 0.01
+    listed = found.fsigma8_by_choice.sel(choice="cz > 4000 km/s")
+    assert abs(listed - far.fsigma8) < 0.2 * abs(far.fsigma8 - found.fsigma8)
     assert found.fsigma8_budget.sel(source="modelling") > found.fsigma8_spread
 
 

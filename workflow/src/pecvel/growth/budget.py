@@ -21,7 +21,7 @@ _SMOOTHINGS, _NEAREST_CZ, _FARTHEST_CZ = (5.0, 10.0, 15.0, 20.0), 2000.0, 10_000
 """Other reasonable choices: these [Mpc/h], cz_min raised by so much, and this cz_max [km/s]."""
 
 
-class Growth(NamedTuple):
+class GrowthEstimate(NamedTuple):
     """`fsigma8` and `beta` with their total errors.
 
     `budget` has the error of fσ8 from each of `SOURCES`. Its modelling includes the `calibration`
@@ -104,7 +104,7 @@ def _spread(amplitude: Measured, choices: Collection[Measured]) -> float:
 
 def measured_growth(
     comparisons: Comparisons, method: str, smoothing: float, *, spread: bool = False
-) -> Growth:
+) -> GrowthEstimate:
     """By one method and at one `smoothing` [Mpc/h]; with the `spread`, if that is asked for."""
     one, grid = comparisons[method], comparisons.gravity.grid
     fit = one.fit(method, smoothing)
@@ -121,4 +121,4 @@ def measured_growth(
         name: Measured(fsigma8.value + unit * (other - value), unit * noise)
         for name, (other, noise) in choices.items()
     }
-    return Growth(fsigma8, beta, budget, unit * errors.calibration, unit * moved, others)
+    return GrowthEstimate(fsigma8, beta, budget, unit * errors.calibration, unit * moved, others)

@@ -31,9 +31,10 @@ from pecvel.fields.wiener.data import Data
 from pecvel.fields.wiener.estimators import ESTIMATORS
 from pecvel.fields.wiener.models import data_model
 from pecvel.fields.wiener.noise import Nuisance, Whitening
+from pecvel.fields.wiener.solver import Posterior
 from pecvel.fields.wiener.survey import Survey
 from pecvel.growth import methods
-from pecvel.growth.residuals import Residuals
+from pecvel.growth.residuals import Residuals, weigh
 from pecvel.growth.settings import METHODS
 
 _ACCURACY, _FLOW_ACCURACY = 0.02, 2e-4
@@ -103,6 +104,7 @@ class Comparison:
         self.zero_points = slice(3, 3 + drift.surveys)
         flow = survey.response[:, None] * survey.direction
         self.free = np.c_[flow, -model.leverage[:, None] * own]
+        self._solvers: dict[bool, Posterior] = {}
         self._weights: dict[tuple[float, bool], tuple[Array, Array]] = {}
 
     def template(self, smoothing: float) -> Array:
@@ -156,13 +158,14 @@ class Comparison:
 
     def fit(self, method: str, smoothing: float) -> AmplitudeFit:
         """The factor on the grid's velocity, by a method that has this placement."""
-        free, key = self.free, (smoothing, METHODS[method].spills)
-        if METHODS[method].spills:
-            free = np.c_[free, self.spill]
-        if key not in self._weights:
+        spills = METHODS[method].spills
+        free = np.c_[self.free, self.spill] if spills else self.free
+        # One solver serves all smoothings, since each solve starts from what the others found.
+        if spills not in self._solvers:
+            self._solvers[spills] = self._residuals.posterior(self._weighed(), free, _ACCURACY)
+        if (key := (smoothing, spills)) not in self._weights:
             instrument = self.template(smoothing)
-            solved = self._residuals.weigh(self._weighed(), free, instrument[:, None], _ACCURACY)
-            self._weights[key] = solved[:, 0], instrument
+            self._weights[key] = weigh(self._solvers[spills], instrument[:, None])[:, 0], instrument
         (weight, instrument), predict = self._weights[key], self._prediction(method)
 
         def surplus(amplitude: float) -> float:
@@ -194,7 +197,9 @@ class Comparison:
 
         They start with the external flow's components [km/s] and each survey's excess in ln d.
         """
-        solved = self._residuals.weigh(self.data, fit.free[:, :0], fit.free, _FLOW_ACCURACY)
+        solved = weigh(
+            self._residuals.posterior(self.data, fit.free[:, :0], _FLOW_ACCURACY), fit.free
+        )
         fisher = fit.free.T @ solved
         own = np.arange(len(fisher))[self.zero_points]
         fisher[own, own] += ZERO_POINT_WIDTH**-2

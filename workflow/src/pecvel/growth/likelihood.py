@@ -76,7 +76,7 @@ class Whereabouts(NamedTuple):
         each = np.repeat(toward, nodes.r.shape[1], axis=0)
         velocity = gravity.radial_velocity(each, nodes.r.ravel()).reshape(nodes.r.shape)
         # The fit of the counts is wild near the observer, where no selection has set in yet.
-        slope = np.minimum(logarithmic_slope(smooth_counts(s), np.maximum(nodes.s, 2 * MARGIN)), 2)
+        slope = np.minimum(logarithmic_slope(smooth_counts(s), np.maximum(nodes.s, MARGIN)), 2)
         response = velocity_response(column(catalog, "cz_cmb"), catalog.attrs["omega_m"])
         density = nodes.read(gravity.density_or_mean)
         return cls(toward, s, response, velocity, density, (nodes.r / nodes.s) ** slope)

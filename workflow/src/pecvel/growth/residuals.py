@@ -66,7 +66,7 @@ class Residuals:
         whole = data.marginalising(free=terms).followed_by(self._cells)
         return Posterior(self._prior, whole, accuracy * PROBE_NORM)
 
-    def weigh(self, data: Data, free: Array, vectors: Array, accuracy: float) -> Array:
-        """C⁻¹ times each column of `vectors`, for the covariance of the `posterior`'s galaxies."""
-        posterior = self.posterior(data, free, accuracy)
-        return posterior.solve(posterior.data.padded(vectors).toarray())[: len(vectors)]
+
+def weigh(posterior: Posterior, vectors: Array) -> Array:
+    """C⁻¹ times each column of `vectors`, for the covariance of a `posterior`'s galaxies."""
+    return posterior.solve(posterior.data.padded(vectors).toarray())[: len(vectors)]

@@ -17,7 +17,7 @@ from pecvel.fields.scatter.variables import (
     hubble_variables,
     sky_offset,
 )
-from pecvel.growth.budget import SOURCES, Growth, measured_growth
+from pecvel.growth.budget import SOURCES, GrowthEstimate, measured_growth
 from pecvel.growth.sample import Comparisons
 from pecvel.growth.settings import METHODS, USUAL_METHOD
 from pecvel.mesh.dataset import AXES
@@ -79,7 +79,7 @@ def s8_variables(fsigma8: Measured, theory: LinearTheory) -> dict[str, xr.Variab
     return with_error("S8", (), s8, "1", "sigma8 (Omega_m/0.3)^0.5, for the assumed growth rate f")
 
 
-def _growth_variables(found: Growth, theory: LinearTheory) -> dict[str, xr.Variable]:
+def _growth_variables(found: GrowthEstimate, theory: LinearTheory) -> dict[str, xr.Variable]:
     others = np.reshape(list(found.choices.values()), (-1, 2))
     parts = {
         "budget": ("source", list(found.budget), "its error from each source"),

@@ -20,6 +20,8 @@ _MESH, _PADDING = 64, 2.5
 _PLAUSIBLE_BIAS = (0.2, 6.0)
 _DIMMING_STEP = 0.1
 """In its logarithm. Skies whose limits differ by under 0.2 mag show much the same galaxies."""
+_CLUMPY = 1.3
+"""The scatter of the bias between mock observers, over that in a Gaussian field."""
 
 
 class Clustering(NamedTuple):
@@ -95,9 +97,8 @@ def measure_clustering(
     volume = (signal @ size) ** 2 / (local**2 @ size)
     modes = volume * (BAND[1] ** 3 - BAND[0] ** 3) / (6 * np.pi**2)
     total = bias + growth_rate / 3
-    return Clustering(
-        bias, total / np.sqrt(2 * modes), lambda r: total * relative(r) - growth_rate / 3
-    )
+    error = _CLUMPY * total / np.sqrt(2 * modes)
+    return Clustering(bias, error, lambda r: total * relative(r) - growth_rate / 3)
 
 
 def _luminosity_trend(counts: Counts, mesh: _Mesh) -> Callable[[Array], Array]:
