@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.stats import norm
 
 import blobs
 from pecvel.errors import InputError
@@ -26,14 +27,26 @@ def clean(fit):
     return fit(blobs.survey(BETA))
 
 
-def biased_tracers(bias, count=4000):
-    """Galaxies that follow n^`bias`, each twice, with opposite random motions that grow with n."""
+def biased_tracers(bias, count=1500):
+    """Galaxies that follow n^`bias`, with random motions that grow with n.
+
+    Each redshift has two of them, on opposite sides of its mean ln r, so that the noise cancels.
+    """
     rng = np.random.default_rng(4)
-    points = blobs.galaxies(count, rng, lambda x: (1 + blobs.density(x)) ** bias - 1, 2.1**bias - 1)
-    motion = rng.normal(0, 300, count) * np.maximum(1 + blobs.density(points), 1) ** 0.3
-    points = np.r_[points, points + rng.normal(0, 0.01, points.shape)]
-    v = BETA * blobs.radial_velocity(points) + np.r_[motion, -motion]
-    return moving(points, v, rng.normal(0, 0.02, len(v)), 0.02)
+    seen = blobs.galaxies(count, rng, lambda x: (1 + blobs.density(x)) ** bias - 1, 2.1**bias - 1)
+    seen = seen[np.linalg.norm(seen, axis=1) > 17]
+    s = np.linalg.norm(seen, axis=1)[:, None]
+    r = s + np.linspace(-16, 16, 25)
+    line = (seen / s)[:, None] * r[..., None]
+    n, flow = 1 + blobs.density(line), blobs.radial_velocity(line.reshape(-1, 3)).reshape(r.shape)
+    motion = norm.pdf(100 * (s - r), BETA * flow, 300 * np.maximum(n, 1) ** 0.3)
+    chance = r**2 * norm.pdf(r, 0, 30) * n**bias * motion
+    mean, square = (np.average(np.log(r) ** k, 1, chance)[:, None] for k in (1, 2))
+    step, error = rng.normal(0, np.sqrt(square - mean**2)), rng.normal(0, 0.02, len(s))
+    true, s = np.exp(np.r_[mean + step, mean - step]), np.r_[s, s]
+    toward = np.r_[seen, seen + rng.normal(0, 0.05, seen.shape)] / s
+    points = true * toward / np.linalg.norm(toward, axis=1)[:, None]
+    return moving(points, 100 * (s - true)[:, 0], np.r_[error, -error], 0.02)
 
 
 @pytest.mark.parametrize(("bias", "smoothing"), [(0, 20), (2, 0)])
