@@ -20,6 +20,8 @@ from pecvel.cosmology.distances import comoving_distance
 from pecvel.cosmology.frames import change_frame, unit_vectors
 
 OMEGA_M, PER_LN = 0.3111, 5 / np.log(10)
+GROSS = 1.2
+"""[mag]. The score is repeated without galaxies so far off the Hubble law, which rule it."""
 
 
 def precise_galaxies(data):
@@ -76,9 +78,9 @@ def main(table, maps):
     print(line("groups' redshifts", *fitted(table, table.group_cz.values)))
     print(line("the same, and a fitted dipole", *fitted(table, table.group_cz.values, 1, dipole)))
     places = table[["glon", "glat", "cz_cmb"]]
-    declared = places.assign(group_cz_cmb=table.group_cz.where(table["size"] > 1))
+    both = places.assign(group_cz_cmb=table.group_cz.where(table["size"] > 1))
     for path in maps:
-        for name, targets in (("own redshifts", places), ("groups declared", declared)):
+        for name, targets in (("own redshifts", places), ("and their groups'", both)):
             found = pecvel.predict(path, targets)
             cz, error = LIGHT * found.z_cosmo.values, found.velocity_err.values
             *_, change, spread = fitted(table, cz, 1, [found.flow_velocity.values])
@@ -93,4 +95,7 @@ def main(table, maps):
 if __name__ == "__main__":
     if len(sys.argv) < 2 or "PECVEL_DATA" not in os.environ:
         sys.exit(__doc__)
-    main(precise_galaxies(Path(os.environ["PECVEL_DATA"])), sys.argv[1:])
+    galaxies = precise_galaxies(Path(os.environ["PECVEL_DATA"]))
+    main(galaxies, sys.argv[1:])
+    off = galaxies.mu - 5 * np.log10(galaxies.group_cz)
+    main(galaxies[abs(off - off.median()) < GROSS], sys.argv[1:])

@@ -36,6 +36,7 @@ def main(data, folder):
         report("the map", "reconstruct", groups, "--redshift-survey", *survey, "--out", stored)
     print(f"its file: {Path(stored).stat().st_size / 1e6:.0f} MB")
     precise = pd.read_csv(groups).nsmallest(1000, "e_DMzp")[["RAdeg", "DEdeg", "V3k"]]
+    precise.columns = "ra", "dec", "cz_cmb"
     joint = "--covariance", folder / "covariance.npy"
     cases = {
         "1,000 scattered targets, with their covariance": (scattered(1000), *joint),

@@ -110,7 +110,11 @@ def test_a_groups_redshift_is_not_corrected_twice(surveyed):
     own, declared = (predict(surveyed, table, group_redshifts=said) for said in (False, True))
     np.testing.assert_allclose(declared.distance - own.distance, 4.8, atol=1.5)
     beside = table | {"cz_cmb": table["cz_cmb"] + 200, "group_cz_cmb": table["cz_cmb"]}
-    np.testing.assert_allclose(predict(surveyed, beside).z_cosmo, declared.z_cosmo, rtol=1e-5)
+    # The map knows this cluster better than the table does, but not a group far from it.
+    np.testing.assert_allclose(predict(surveyed, beside).distance, own.distance, atol=0.5)
+    away = near_cluster([40.0], [-3000])
+    told = predict(surveyed, away | {"cz_cmb": [4600.0], "group_cz_cmb": away["cz_cmb"]})
+    assert abs(told.distance - predict(surveyed, away, group_redshifts=True).distance) < 0.5
 
     # Pantheon+ gives the first its group's redshift, and leaves the second its host's.
     z, names = table["cz_cmb"] / C, {"CID": ["a", "b"], "IDSURVEY": [1, 1], "MU_SH0ES": [35, 35]}
@@ -118,7 +122,10 @@ def test_a_groups_redshift_is_not_corrected_twice(surveyed):
     release = names | {"glon": table["glon"], "glat": table["glat"], "zCMB": z, "zHD": 2 * z}
     columns = {"glon": "glon", "glat": "glat"}
     found = predict(surveyed, release | {"zHEL": helio}, columns=columns)
-    np.testing.assert_allclose(found.z_cosmo, [declared.z_cosmo[0], own.z_cosmo[1]], rtol=1e-5)
+    hosts = predict(surveyed, table | {"cz_cmb": C * (z + np.array([1e-3, 0]))})
+    np.testing.assert_allclose(found.z_cosmo, hosts.z_cosmo, rtol=1e-3)
+    np.testing.assert_allclose((1 + found.z_cosmo) * (1 + found.velocity / C), 1 + z)
+    assert list(found.group_redshift) == [True, False]
     assert predict(surveyed, release, columns=columns).group_redshift.all()
 
 

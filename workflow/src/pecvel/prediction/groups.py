@@ -102,21 +102,34 @@ def _as_members(
     )
 
 
+def _over_field(near: Candidates, cz: Array, density: Array, m: Motions) -> Array:
+    """The odds of each group `near`, over those of being alone, for targets at `cz`."""
+    odds = _odds(near, cz[near.target], m) / density[near.target] ** m.hiding_power
+    return odds * (1 + _of_poorer(near, odds)) ** m.nesting_power
+
+
 def branches(
-    targets: Places, grouped: np.ndarray, neighbours: Neighbours, flow: Flow, density: Array
+    targets: Places, group_cz: Array, neighbours: Neighbours, flow: Flow, density: Array
 ) -> Branches:
     """The ways in which `targets` may move, where the field's density over its mean is `density`.
 
-    A redshift that is `grouped` is already a group's, and stays.
+    A table may state each one's `group_cz`, or NaN. If that is all it gives, the redshift stays.
+    Beside a target's own redshift, it is followed as far as the map does not know that group.
     """
     nearby, m, count = neighbours.nearby(targets), flow.motions, len(targets.cz)
-    near = neighbours.candidates(targets, nearby, m.vote_power)
-    odds = _odds(near, targets.cz[near.target], m) / density[near.target] ** m.hiding_power
-    odds *= (1 + _of_poorer(near, odds)) ** m.nesting_power
+    near, grouped = neighbours.candidates(targets, nearby, m.vote_power), group_cz == targets.cz
+    told, news = np.flatnonzero(np.isfinite(group_cz) & ~grouped), np.zeros(count)
+    if len(told):
+        there = _over_field(near, np.where(np.isnan(group_cz), targets.cz, group_cz), density, m)
+        # One galaxy near the stated redshift does not show that group.
+        there *= near.members > 1
+        news[told] = 1 / (1 + np.bincount(near.target, there, count)[told])
+    odds = _over_field(near, targets.cz, density, m)
     likely = odds > _LEAST_CHANCE * (1 + np.bincount(near.target, odds, count))[near.target]
     near, odds = Candidates(*_rows_of(near, likely)), odds[likely]
     alone, each = 1 / (1.0 + np.bincount(near.target, odds, count)), near.target
     members = _as_members(near, odds * alone[each], targets.only(each), grouped[each], m)
     motion = np.full(count, m.lone), nearby.blindness, np.zeros(count), np.zeros(count)
-    lone = Branches(np.arange(count), alone, np.full(count, -1), *targets, *motion)
-    return Branches.joined([lone, members])
+    lone = Branches(np.arange(count), alone * (1 - news), np.full(count, -1), *targets, *motion)
+    stated = lone._replace(chance=alone * news, cz=group_cz).only(told)
+    return Branches.joined([lone, stated, members])

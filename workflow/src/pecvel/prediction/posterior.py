@@ -88,7 +88,10 @@ def correlated_normals(covariance: Array, count: int, rng: np.random.Generator) 
 
 
 class GivenRedshift:
-    """`Predicted`, for `targets` with redshifts, and a `group_cz` [km/s] where that is not NaN."""
+    """`Predicted`, for `targets` with redshifts, and a `group_cz` [km/s] where that is not NaN.
+
+    Their velocities are those of these redshifts, even if they have another `own_cz`.
+    """
 
     def __init__(
         self,
@@ -97,10 +100,11 @@ class GivenRedshift:
         targets: Places,
         group_cz: Array,
         complete_to: float,
+        own_cz: Array | None = None,
     ) -> None:
-        self._flow, self._targets, self._grouped = flow, targets, np.isfinite(group_cz)
+        self._flow, self._targets, self._group_cz = flow, targets, group_cz
         self._complete_to = complete_to
-        self._given = Places(targets.direction, np.where(self._grouped, group_cz, targets.cz))
+        self._given = targets if own_cz is None else targets._replace(cz=own_cz)
         parts = [self._branches(neighbours, rows) for rows in _chunks(len(group_cz))]
         self.branches = ways = Branches.joined(parts)
         self._first = np.searchsorted(ways.target, np.arange(len(group_cz)))
@@ -117,7 +121,7 @@ class GivenRedshift:
         flow, given = self._flow, self._given.only(rows)
         s = redshift_distance(given.cz, flow.problem.omega_m)[0]
         density = flow.density(given.direction, np.maximum(s, 0.1)[:, None])[:, 0]
-        found = branches(given, self._grouped[rows], neighbours, flow, density)
+        found = branches(given, self._group_cz[rows], neighbours, flow, density)
         return found._replace(target=found.target + rows.start)
 
     def _along(self, rows: slice) -> Velocities:
@@ -135,16 +139,17 @@ class GivenRedshift:
     @cached_property
     def covariance(self) -> Array:
         """See `Predicted`."""
-        ways, count = self.branches, len(self._r)
+        ways = self.branches
         field, alone = self._field_variance[ways.target], ways.group < 0
         # The flow and the density narrow or widen a posterior. For a group, that moves all its
         # members together; what a lone target gains in width is its own.
         gain = self.variances / (field + self._motion + ways.shared + ways.own)
         field = field * np.where(alone, np.minimum(gain, 1), gain)
         local = self.variances - field
-        declared = alone & self._grouped[ways.target]
-        label = np.where(declared, self._given.linked(_ONE_REDSHIFT)[ways.target], -1)
-        label = np.where(alone, label, count + ways.group)
+        declared = alone & (ways.cz == self._group_cz[ways.target])
+        label = np.full(len(alone), -1)
+        label[declared] = ways.place.only(declared).linked(_ONE_REDSHIFT) if declared.any() else -1
+        label = np.where(alone, label, len(alone) + ways.group)
         common = np.where(alone, declared * _GROUPS_SHARE * local, local - gain * ways.own)
         loads = ways.chance * np.sqrt(np.maximum(common, 0))
         shared = sparse.csr_array((loads, (ways.target, label + 1)))

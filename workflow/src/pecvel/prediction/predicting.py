@@ -85,8 +85,10 @@ class _Job:
         grouped, fitted = np.isfinite(group_cz), self._flow.problem.objects
         pairs = np.empty((2, 0), np.intp)
         if self._settings.leave_out:
-            given = Places(places.direction, np.where(grouped, group_cz, places.cz))
-            pairs = matches(self._result, given, grouped, slack)
+            pairs = matches(self._result, places, np.zeros_like(grouped), slack)
+        if self._settings.leave_out and len(rows := np.flatnonzero(grouped)):
+            found = matches(self._result, places._replace(cz=group_cz).only(rows), grouped[rows])
+            pairs = np.hstack([pairs, [found[0], rows[found[1]]]])
         objects, targets = pairs[:, np.isin(pairs[0], fitted)]
         self.attrs |= {"map_objects": len(fitted), "objects_left_out": len(np.unique(objects))}
         return self._flow.without(objects), np.bincount(targets, minlength=len(grouped)) > 0
@@ -94,8 +96,9 @@ class _Job:
     def given_redshift(self) -> tuple[Predicted, Columns]:
         places = Places(self._direction[self.usable], self._targets["cz_cmb"].values)
         group_cz, neighbours = self._targets["group_cz_cmb"].values, Neighbours.of(self._result)
-        flow, matched = self._left_out(places, group_cz, 1.0)
-        found = GivenRedshift(flow, neighbours, places, group_cz, self._settings.complete_to)
+        own = self._targets["own_cz_cmb"].values
+        flow, matched = self._left_out(places._replace(cz=own), group_cz, 1.0)
+        found = GivenRedshift(flow, neighbours, places, group_cz, self._settings.complete_to, own)
         return found, from_redshift(places.cz, found.velocity, found.variance, self._omega_m) | {
             "group_probability": found.group_probability,
             "group_redshift": np.isfinite(group_cz),

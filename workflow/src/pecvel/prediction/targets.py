@@ -28,9 +28,10 @@ TARGET = "target"
 LABEL = "label_"
 """Begins the variable of each copied column, which its number ends and its `long_name` names."""
 
+_ANGLES = ("glon", "glat", "ra", "dec")
 _DISTANCES = ("z_cosmo", "distance", "mu")
 _ROLES = (
-    *("glon", "glat", "ra", "dec", *roles.REDSHIFTS, *roles.GROUP_REDSHIFTS),
+    *(*_ANGLES, *roles.REDSHIFTS, *roles.GROUP_REDSHIFTS),
     *(name for role in _DISTANCES for name in (role, f"{role}_err")),
     *("id", "survey"),
 )
@@ -46,6 +47,7 @@ _MEANINGS = {
     "glat": ("degree", "Galactic latitude"),
     "cz_cmb": ("km/s", "redshift in the CMB frame, times c"),
     "group_cz_cmb": ("km/s", "the same of its group, where the table gives that"),
+    "own_cz_cmb": ("km/s", "the same of the galaxy itself, as far as the table tells"),
     "cosmological_cz": ("km/s", "cosmological redshift, times c"),
     "comoving_distance": ("Mpc/h", "comoving distance"),
     "luminosity_distance": ("Mpc", "luminosity distance"),
@@ -125,16 +127,17 @@ def _places(header: roles.Header, labels: list[int], from_distance: bool) -> Pla
 def _redshifts(
     values: Mapping[str, Array], glon: Array, glat: Array, declared: bool | None, usually: bool
 ) -> dict[str, Array]:
-    """`cz_cmb`, and `group_cz_cmb`, which is NaN unless the table gives a group's redshift."""
+    """`cz_cmb`, `own_cz_cmb`, and `group_cz_cmb`, which is NaN unless the table gives one."""
     cz = {
         key: sky.in_cmb_frame(key.partition(":")[0], values[key], glon, glat)
         for key in values
-        if key not in ("glon", "glat", "ra", "dec")
+        if key not in _ANGLES
     }
     given = cz.pop(next(role for role in roles.REDSHIFTS if role in cz))
     stated = next((cz[role] for role in roles.GROUP_REDSHIFTS if role in cz), None)
     own = next((cz[key] for key in cz if key.endswith(":own")), None)
     group = given if stated is None else np.where(np.isnan(stated), given, stated)
+    itself = given
     if declared is not None:
         grouped = np.full(len(given), declared)
     elif stated is not None:
@@ -143,9 +146,12 @@ def _redshifts(
         # A release gives a group's redshift only to the hosts that it found in one.
         apart = np.abs(own - given) > _SAME_FRAME[0] + _SAME_FRAME[1] * np.abs(given) / LIGHT
         grouped = apart | (usually & np.isnan(own))
+        # A mere copy of the other column is no heliocentric redshift.
+        first, second = (values[key] for key in values if key not in _ANGLES and "group" not in key)
+        itself = np.where(apart & (first != second), own, given)
     else:
         grouped = np.full(len(given), usually)
-    return {"cz_cmb": given, "group_cz_cmb": np.where(grouped, group, np.nan)}
+    return {"cz_cmb": given, "group_cz_cmb": np.where(grouped, group, np.nan), "own_cz_cmb": itself}
 
 
 def _in_mpc(columns: dict[str, Column]) -> bool:
