@@ -19,10 +19,11 @@ from sky import CF4_BYTES, C, solar_doppler
 from support import pecvel, write_plane_table, write_power_table
 
 MOCK = "results/quick/mocks/cf4-tf/observer0"
+GALAXIES = "results/quick/mocks/galaxy-{}/observer0.csv"
 NAMES = {
-    "distances_csv": [f"{MOCK}.csv", "distances.csv", "DISTANCES"],
+    "distances_csv": [f"{MOCK}.csv", "distances.csv", "DISTANCES", GALAXIES.format("tf")],
     "mock": [f"{MOCK}.nc", "distances.nc"],
-    "redshifts_csv": ["redshifts.csv", "REDSHIFTS"],
+    "redshifts_csv": ["redshifts.csv", "REDSHIFTS", GALAXIES.format("2mrs")],
     "own_columns": ["mine.csv"],
     "cf3": ["CF3_group_catalog.dat"],
     "cf4": ["table4.dat"],
@@ -30,7 +31,7 @@ NAMES = {
     "tully_fisher": ["tully_fisher.csv"],
     "plane": ["FP6dFGS.txt"],
     "targets": ["targets.csv"],
-    "supernovae": ["supernovae.csv"],
+    "supernovae": ["supernovae.csv", GALAXIES.format("sn")],
     "covariance": ["supernovae.cov"],
     "density": ["density.npy"],
     "power_table": ["power.txt"],
