@@ -14,7 +14,12 @@ TARGETS = {
     "settings.yaml": [
         *("all", "theory", "autoencoder", "halos", "surveys", "scoreboard", "growth_ensemble"),
         *("galaxies", "galaxy_ensemble", "galaxy_fit", "galaxy_check"),
-        *("catalogs", "predictions", "real_sky", "calibrations", "growth"),
+        *("catalogs", "predictions", "real_sky", "calibrations", "growth", "forecast"),
+        *(f"{RESULTS}/catalogs/table/{name}" for name in ("basins.md", "basins.pdf")),
+        *(
+            f"{RESULTS}/catalogs/table/constrained/{name}"
+            for name in ("clusters.md", "galaxies.pdf")
+        ),
         f"{RESULTS}/mocks/table/observer0.nc",
         f"{RESULTS}/mocks/galaxy-tf/observer0.nc",
     ],
@@ -22,7 +27,8 @@ TARGETS = {
     "own_halos.yaml": ["results/own_halos/halos.nc"],
 }
 """What each file of settings is asked for. The later ones read results of the first."""
-UNTIMED = {"download_cf4"}
+UNTIMED = {"download_cf4", "constrained", "basins"}
+"""The first needs the network. The others are targets for all maps, of which one is enough."""
 TABLES = ["distances.csv", "supernovae.csv", "redshifts.csv", "raw.csv", "plane.csv"]
 TABLES += ["velocities.csv", "grid.npy", "grid.nc"]
 COMMANDS = {
@@ -30,6 +36,7 @@ COMMANDS = {
     "halos": "snapshot.nc --out halos.nc",
     "reconstruct": "distances.csv --out map.nc --figures figures --fits map.fits",
     "predict": "map.nc supernovae.csv --out predicted.csv",
+    "basins": "map.nc --out basins.nc",
     "score": "supernovae.csv map.nc --out scores.nc",
     "calibrate": "raw.csv --out calibrated.nc",
     "growth": "distances.csv --redshift-survey redshifts.csv --out growth.nc",
@@ -65,6 +72,7 @@ def uses_of_tables(scale):
         "comparisons": {
             "survey": {"distances": distances, "redshift_survey": redshifts},
             "grid": {"distances": distances, "density_grid": grid},
+            "alone": {"distances": distances},
         },
     }
 
@@ -85,7 +93,7 @@ def write_settings(folder, scale, seed):
     }
     scaled = {name: {k: scale * n for k, n in part.items()} for name, part in counts.items()}
     scaled["growth_mocks"] |= {"particles": side(174, scale), "observers": 1}
-    boxes = {"calibration": [1], "judging": [5], "observers": 2}
+    boxes = {"calibration": [1], "judging": [5, 6], "observers": 2}
     settings = scaled | {
         "run": RESULTS.removeprefix("results/"),
         "seed": seed,
@@ -97,6 +105,8 @@ def write_settings(folder, scale, seed):
         "scoreboard": {"observers": 2, "surveys": ["cf4-tf"]},
         "growth_boxes": 2,
         "boxes": boxes | {"particles": side(186, scale), "box": float(side(194, scale))},
+        "forecast": {"observers": 4, "radii": [25, 50]},
+        "constrained": {"particles": side(186, scale), "draws": 2},
         "galaxy_check": {"survey": {"path": GALAXY_SURVEY}, "observers": 4},
     }
     table = {"halo_table": "halos.csv", "box": 520.0}
