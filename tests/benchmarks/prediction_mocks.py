@@ -34,9 +34,10 @@ def scores(observer, kind, folder, reverse):
     known = {"distance [Mpc/h]": hosts.true_distance} if reverse else {"cz_cmb": hosts.cz_cmb}
     found = pecvel.predict(path, known | {"glon": hosts.glon, "glat": hosts.glat})
     heavy = hosts.true_halo_mass.values > GROUP_MASS
-    member = heavy if reverse else found.group_probability.values > 0.5
-    subsets = {"all": member | True, "put in groups": member, "left alone": ~member}
-    subsets |= {"in heavy halos": heavy, "elsewhere": ~heavy}
+    subsets = {"all": heavy | True, "in heavy halos": heavy, "elsewhere": ~heavy}
+    if not reverse:
+        member = found.group_probability.values > 0.5
+        subsets |= {"put in groups": member, "left alone": ~member}
     parts = [moments(found.isel(target=r), hosts.true_velocity.values[r]) for r in subsets.values()]
     means = {name: ("hosts", [part[name].mean() for part in parts]) for name in parts[0]}
     means["share"] = "hosts", np.mean(list(subsets.values()), axis=1)
