@@ -10,6 +10,7 @@ import blobs
 import pecvel
 from pecvel.catalogs.schema import directions
 from pecvel.config.tree import Config
+from pecvel.core import storage
 from pecvel.cosmology.frames import supergalactic_rotation
 from pecvel.errors import InputError
 from pecvel.prediction.real_sky.fields import of_column, of_stored
@@ -175,6 +176,13 @@ def test_a_column_follows_its_rows_through_cuts_and_groups(tmp_path):
     pd.DataFrame({"a": 1.5, "b": 2.5, "v": values[1:]}).to_csv(source.path, index=False)
     with pytest.raises(InputError, match="has 79 rows, and the table of the distances 80"):
         of_column(source, sample, field="a")
+
+
+def test_a_file_that_is_no_field_is_refused_and_still_opens(galaxies, tmp_path):
+    storage.write(galaxies.assign(note="text"), path := tmp_path / "table.nc")
+    for _ in range(3):
+        with pytest.raises(InputError, match="the field wrong: it is no map"):
+            pecvel.score(path, {"wrong": path})
 
 
 def test_the_command_ranks_a_map_between_the_truth_and_no_flow(map_file, unseen, tmp_path):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import ExitStack
 from typing import Any
 
 import xarray as xr
@@ -28,11 +29,13 @@ from pecvel.prediction.real_sky.settings import (
 Given = xr.Dataset | str | os.PathLike[str] | Mapping[str, Any]
 
 
-def _opened(name: str, field: Given) -> xr.Dataset | PublishedColumn | PublishedGrid:
+def _opened(
+    name: str, field: Given, files: ExitStack
+) -> xr.Dataset | PublishedColumn | PublishedGrid:
     if isinstance(field, xr.Dataset):
         return field
     if isinstance(field, str | os.PathLike):
-        return storage.read(field)
+        return files.enter_context(storage.read(field))
     if not isinstance(field, Mapping):
         raise InputError(f"the field {name} must be a Dataset, a path or a dict of settings")
     plain = {str(k): os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in field.items()}
@@ -75,14 +78,16 @@ def score(
         check_names(list(map(str, fields)))
     except ValueError as error:
         raise InputError(str(error)) from None
-    opened = {str(name): _opened(name, field) for name, field in fields.items()}
     table, power = read_catalog(distances, **ReadSettings.among(options)), power_of(cosmology)
     sample, predictions = make_sample(cuts, table, power), []
-    for name, field in opened.items():
-        if isinstance(field, PublishedColumn):
-            predictions.append(of_column(field, sample, field=name))
-        elif isinstance(field, PublishedGrid):
-            predictions.append(of_grid(field, sample, power, field=name))
-        else:
-            predictions.append(of_stored(folds, sample, field, field=name, seed=seed))
+    with ExitStack() as files:
+        # All are opened first, so that a wrong path costs no wait.
+        opened = {str(name): _opened(name, field, files) for name, field in fields.items()}
+        for name, field in opened.items():
+            if isinstance(field, PublishedColumn):
+                predictions.append(of_column(field, sample, field=name))
+            elif isinstance(field, PublishedGrid):
+                predictions.append(of_grid(field, sample, power, field=name))
+            else:
+                predictions.append(of_stored(folds, sample, field, field=name, seed=seed))
     return score_fields(Model(), sample, *predictions)
