@@ -1,5 +1,6 @@
 """What a stored map knows of the flow: its mean and its errors, at any distance."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -92,6 +93,13 @@ class Flow:
     @cached_property
     def _errors(self) -> PooledPosterior:
         return PooledPosterior(self.problem)
+
+    def solved(self) -> Self:
+        """Itself, with its mean and its errors worked out side by side, which saves a wait."""
+        with ThreadPoolExecutor(1) as pool:
+            errors = pool.submit(lambda: self._errors)
+            _ = self._mean, errors.result()
+        return self
 
     def velocity(self, direction: Array, r: Array) -> Array:
         """The mean radial velocity [km/s] at each of `r`, of shape (line, node)."""

@@ -91,7 +91,8 @@ class _Job:
             pairs = np.hstack([pairs, [found[0], rows[found[1]]]])
         objects, targets = pairs[:, np.isin(pairs[0], fitted)]
         self.attrs |= {"map_objects": len(fitted), "objects_left_out": len(np.unique(objects))}
-        return self._flow.without(objects), np.bincount(targets, minlength=len(grouped)) > 0
+        matched = np.bincount(targets, minlength=len(grouped)) > 0
+        return self._flow.without(objects).solved(), matched
 
     def given_redshift(self) -> tuple[Predicted, Columns]:
         places = Places(self._direction[self.usable], self._targets["cz_cmb"].values)
