@@ -15,8 +15,8 @@ from pecvel.growth.comparison import AmplitudeFit
 from pecvel.growth.sample import FEWEST_GALAXIES, Comparisons
 
 SOURCES = ("distance noise", "shot noise", "cosmic variance", "modelling")
-_UNMODELLED = 0.02
-"""Relative. The mocks do not show the amplitude of the predicted flow any better."""
+_UNMODELLED = 0.03
+"""Relative: 2% from the mocks' calibration of the flow, and 2% from how galaxies fill them."""
 _SMOOTHINGS, _NEAREST_CZ, _FARTHEST_CZ = (5.0, 10.0, 15.0, 20.0), 2000.0, 10_000.0
 """Other reasonable choices: these [Mpc/h], cz_min raised by so much, and this cz_max [km/s]."""
 
