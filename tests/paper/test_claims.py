@@ -161,7 +161,13 @@ def test_a_toy_with_no_flow_says_why_it_tests_no_peak():
 
 def test_the_command_writes_a_row_for_every_claim(claims_data, tmp_path):
     storage.write(claims_data, tmp_path / "claims.nc")
-    succeeds("pecvel", "tabulate", "claims", tmp_path / "claims.nc", tmp_path / "claims.md")
+    succeeds(
+        "pecvel",
+        "tabulate",
+        "pecvel.paper.pages.claims",
+        tmp_path / "claims.nc",
+        tmp_path / "claims.md",
+    )
     lines = (tmp_path / "claims.md").read_text(encoding="utf-8").splitlines()
     rows = [re.split(r"(?<!\\)\|", line)[1:-1] for line in lines if line.startswith("|")][2:]
     assert [row[4].strip(" *") for row in rows] == claims_data["verdict"].values.tolist()

@@ -41,7 +41,7 @@ def test_cf4_gives_its_h0_and_the_known_attractors(linear_power):
     assert np.all(abs(shells.monopole) < 2 * shells.monopole_expected)
     nearer = mean_map("cf4/groups.csv", linear_power, cz_max=16_000, cell=8)
     assert abs(nearer.H0 - found.H0) < min(nearer.H0_error, found.H0_error)
-    for name in ("Great Attractor", "Perseus-Pisces", "Shapley"):
+    for name in ("Centaurus", "Perseus", "Shapley"):
         x, y, z = supergalactic_positions()[name]
         near = (found.x - x) ** 2 + (found.y - y) ** 2 + (found.z - z) ** 2 < 20**2
         # The mean density in a sphere is the infall through its surface: here over 35 km/s.

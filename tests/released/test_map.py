@@ -28,7 +28,8 @@ def test_it_is_still_summarised_exported_and_drawn(tmp_path):
 
 def test_its_path_is_plotted_in_every_view_that_it_has():
     path = Path(__file__).with_name("map.nc")
-    assert plot.views(path) == ["slices", "sky", "bulk_flow", "residuals", "hubble_diagram"]
+    views = ["slices", "clusters", "sky", "bulk_flow", "residuals", "hubble_diagram"]
+    assert plot.views(path) == views
     assert "SGX" in plot(path).axes[0].get_xlabel()
-    with pytest.raises(InputError, match="no view 'monopole'; it has slices, sky"):
+    with pytest.raises(InputError, match="no view 'monopole'; it has slices, clusters"):
         plot(path, "monopole")

@@ -16,7 +16,11 @@ from pecvel.indicators.prior import UNIFORM, DistancePrior
 from pecvel.mocks.particles import shallower_half
 
 RNG = np.random.default_rng(0)
-OBSERVABLE = [name for name, estimator in ESTIMATORS.items() if not estimator.needs_truth]
+OBSERVABLE = [
+    name
+    for name, estimator in ESTIMATORS.items()
+    if not (estimator.needs_truth or estimator.needs_gravity)
+]
 
 
 @pytest.fixture(scope="module")
