@@ -40,7 +40,7 @@ def scores(observer, made, settings):
             name: ("chance", np.histogram(chance, EDGES, weights=weights)[0])
             for name, weights in (("nodes", None), ("stated", chance), ("right", 1.0 * right))
         }
-        sums |= {"likely": likely.sum(), "real": real.sum(), "miss": miss[real].sum()}
+        sums |= {"likely": likely.sum(), "matched": real.sum(), "miss": miss[real].sum()}
         found.append(xr.Dataset(sums))
     coords = {"kind": list(KINDS), "chance": EDGES[:-1], "box_seed": observer.box_seed}
     return xr.concat(found, "kind").astype(float).assign_coords(coords)
@@ -54,8 +54,8 @@ def report(values):
         right=lambda x: x.right / x.nodes,
         right_less_stated=lambda x: (x.right - x.stated).sum("chance") / x.nodes.sum("chance"),
         likely_ends=lambda x: x.likely,
-        of_which_real=lambda x: x.real / x.likely,
-        their_miss=lambda x: x.miss / x.real,
+        of_which_real=lambda x: x.matched / x.likely,
+        their_miss=lambda x: x.miss / x.matched,
     )
 
 

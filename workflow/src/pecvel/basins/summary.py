@@ -10,7 +10,8 @@ from pecvel.cosmology.frames import from_supergalactic
 from pecvel.fields.scatter.verdict import printable
 from pecvel.reconstruct.figures.landmarks import supergalactic_positions
 
-_SHOWN = 8
+_SHOWN, _OURS = 6, 0.1
+"""The largest basins are listed, and any that the observer has this chance of being in."""
 _NEAR = 30.0
 """An attractor is named after a cluster within this distance [Mpc/h]."""
 _LEAST_CHANCE = 0.05
@@ -30,8 +31,10 @@ def nearest_clusters(basins: xr.Dataset) -> list[str]:
 def _ends(basins: xr.Dataset, kind: str) -> list[str]:
     names = nearest_clusters(basins) if kind == "attractor" else [""] * basins.sizes[kind]
     lines = [f"{kind:<9}  exists     x     y     z  scatter  volume [10⁶ (Mpc/h)³]"]
-    for number, name in zip(basins[kind].values[:_SHOWN], names, strict=False):
-        own = basins.sel({kind: number})
+    ours = basins[f"place_{kind}"][0].sel({f"{kind}_fate": basins[kind].values}).values
+    shown = [n for n in basins[kind].values if n <= _SHOWN or ours[n - 1] >= _OURS]
+    for number in shown:
+        own, name = basins.sel({kind: number}), names[number - 1]
         position = "".join(f"{x:z6.0f}" for x in own[f"{kind}_position"].values)
         scatter = np.linalg.norm(own[f"{kind}_position_error"].values)
         volume, error = (float(own[f"{kind}_volume{end}"]) / 1e6 for end in ("", "_error"))
@@ -40,8 +43,8 @@ def _ends(basins: xr.Dataset, kind: str) -> list[str]:
         lines.append(line.replace("nan", "  –"))
     whole = float(basins["in_data"].sum() * np.diff(basins["x"])[0] ** 3)
     lost = float(basins[f"{kind}_leaving_volume"]) / max(whole, 1)
-    more = f"and {len(names) - _SHOWN} smaller; " * (len(names) > _SHOWN)
-    return [*lines, f"  {more}streamlines leave the data from {lost:.0%} of their volume"]
+    more = f"and {len(names) - len(shown)} more; " * (len(names) > len(shown))
+    return [*lines, f"  {more}{lost:.0%} of the streamlines leave the data"]
 
 
 def _place(chances: xr.DataArray) -> str:

@@ -14,11 +14,9 @@ from pecvel.core.style import MPC, MPC_UNIT, PAGE_WIDTH, RED, extent
 
 def draw(data: xr.Dataset) -> Figure:
     """A slab about the supergalactic plane."""
-    figure = Figure(figsize=(PAGE_WIDTH, 4.4))
-    panels, edges = (
-        figure.subplots(1, 2, sharey=True),
-        extent(data.rename(x="a", y="b").rename(sgx="x", sgy="y")),
-    )
+    figure = Figure(figsize=(PAGE_WIDTH, 4.6))
+    panels = figure.subplots(1, 2, sharey=True)
+    edges = extent(data[["slab"]].rename(sgx="x", sgy="y"))
     slabs = {
         "one draw": data["slab"][0],
         f"the mean of {data.sizes['draw']}": data["slab"].mean("draw"),
@@ -32,24 +30,28 @@ def draw(data: xr.Dataset) -> Figure:
         axes.set(title=title, xlabel=f"SGX {MPC}", xlim=edges[:2], ylim=edges[2:])
     panels[0].set_ylabel(f"SGY {MPC}")
     label = rf"simulated density over the mean, at $|\mathrm{{SGZ}}|<{HALF_THICKNESS:g}{MPC_UNIT}$"
-    bar: dict = {
-        "location": "bottom",
-        "shrink": 0.6,
-        "aspect": 35,
-        "extend": "both",
-        "format": "%g",
-    }
-    figure.colorbar(image, ax=panels, label=f"{label}; the dots are observed galaxies", **bar)
+    look: dict = {"location": "bottom", "shrink": 0.6, "aspect": 35, "extend": "both"}
+    bar = figure.colorbar(image, ax=panels, ticks=[0.5, 1, 2, 5, 10], format="%g", **look)
+    bar.set_label(f"{label}; the dots are observed galaxies")
+    bar.minorticks_off()
     return figure
 
 
 def _name_clusters(axes: Axes, data: xr.Dataset) -> None:
     axes.plot(0, 0, "+", color="black", markersize=6)
-    for name, (x, y, z) in zip(
-        data["cluster"].values, data["cluster_position"].values, strict=True
-    ):
-        if abs(z) < HALF_THICKNESS:
-            axes.plot(x, y, "o", color="none", markeredgecolor="black", markersize=9, mew=0.6)
-            outline = [withStroke(linewidth=2, foreground="white")]
-            look: dict = {"textcoords": "offset points", "size": 8, "path_effects": outline}
-            axes.annotate(name, (x, y), (6, -9), **look)
+    places = data["cluster_position"].to_pandas()
+    places = places[places["z"].abs() < HALF_THICKNESS][["x", "y"]]
+    for name, place in places.iterrows():
+        axes.plot(*place, "o", color="none", markeredgecolor="black", markersize=9, mew=0.6)
+        # Each name goes on the side that faces away from the nearest other cluster.
+        apart = sorted((place - places).values, key=np.linalg.norm)[:2][-1]
+        side = 1 if apart[0] >= 0 else -1
+        axes.annotate(
+            name,
+            tuple(place),
+            (5 * side, 4),
+            textcoords="offset points",
+            ha="left" if side > 0 else "right",
+            size=8,
+            path_effects=[withStroke(linewidth=2, foreground="white")],
+        )
