@@ -1,5 +1,6 @@
 """`pecvel simulate --constrain`, the Python call, and the ensemble of the workflow."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import xarray as xr
 
 import pecvel
 import support
+from examples import dry_run
 from pecvel.constrained.ensemble import make_ensemble, view_of
 from pecvel.constrained.page import page
 from pecvel.core.settings import Model
@@ -108,3 +110,15 @@ def test_an_ensemble_finds_a_cluster_that_was_planted_at_coma(map_file):
     assert float(ensemble["x"][4]) == 0
     assert "| 3 | 2.0 (1.0 to 3.0) |" in next(r for r in page(ensemble).split("\n") if "Coma" in r)
     assert "Coma" in [text.get_text() for text in pecvel.plot(ensemble).axes[0].texts]
+
+
+def test_the_workflow_plans_each_draw_and_the_basins(planner, tmp_path):
+    (tmp_path / "table.csv").touch()
+    settings = "catalogs: {a: {path: table.csv}}\nconstrained: {draws: 3, white_noise: true}"
+    (tmp_path / "a.yaml").write_text(settings)
+    line = ["run", "constrained", "basins", "--configfile", "a.yaml"]
+    planned, said = planner.submit(dry_run, tmp_path, line).result()
+    assert planned, said
+    log = (tmp_path / "dry-run.log").read_text()
+    assert set(re.findall(r"seed(\d)/white_noise.bin", log)) == {"1", "2", "3"}
+    assert {"find_basins", "tabulate_clusters"} <= set(re.findall(r"rule (\w+):", log))

@@ -136,7 +136,7 @@ def settings_from(
 ) -> SimulationConfig:
     """The settings of a file or the defaults, with those `given` by their bare names."""
     fixed = {"seed", *initial_conditions.Settings.model_fields, *PowerSettings.model_fields}
-    clash = sorted(given.keys() & fixed) + ["constrain"] * bool(start.constrain)
+    clash = ["constrain"] * bool(start.constrain) + sorted(given.keys() & fixed)
     if start.initial_conditions and clash:
         flag = "--" + clash[0].replace("_", "-")
         raise InputError(f"{flag} is fixed by --initial-conditions; give one or the other")

@@ -1,8 +1,8 @@
 """A map's data as constraints on the initial field, and their move to where their matter began.
 
 The map takes each datum to read the linear field where the datum lies today. But its matter began
-several Mpc/h away, at q = x − v(x)/(H0 f) in the reverse Zel'dovich approximation. The constants are
-calibrated on mock galaxies; docs/constrained.md says how.
+several Mpc/h away, at q = x − v(x)/(H0 f) in the reverse Zel'dovich approximation. The constants
+are calibrated on mock galaxies; docs/constrained.md says how.
 """
 
 from dataclasses import dataclass, replace
