@@ -11,7 +11,6 @@ placement:
 autoencoder:
   training_boxes: 24
   test_boxes: 8
-  particles: 64
   mesh: 16
   steps: 1000
 
