@@ -182,7 +182,7 @@ class Reader:
         elif name == "run":
             self._workflow(arguments, block.runs)
         else:
-            commands.commands[name].make_context(name, list(rest))
+            commands.get_command(None, name).make_context(name, list(rest))
             # What is meant for a cluster is always made small.
             if block.runs and self.thorough and "srun " not in block.text:
                 succeeds("pecvel", name, *rest)

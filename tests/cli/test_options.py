@@ -83,7 +83,8 @@ def test_a_model_gives_keywords_with_their_defaults_and_meanings():
 
 @pytest.mark.parametrize("name", FLAGS)
 def test_a_command_keeps_its_flags_once_each_and_speaks_of_no_null(name):
-    flags = [f for p in commands.commands[name].params for f in (*p.opts, *p.secondary_opts)]
+    options = commands.get_command(None, name).params
+    flags = [f for p in options for f in (*p.opts, *p.secondary_opts)]
     assert {f"--{flag}" for flag in f"{FLAGS[name]} out configfile".split()} <= set(flags)
     assert len(flags) == len(set(flags))
     assert not re.search(r"\b(null|None)\b", helped(name))

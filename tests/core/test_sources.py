@@ -38,7 +38,8 @@ def test_no_stamped_function_depends_on_drawing_or_on_the_shell():
 
 
 def test_settings_and_help_load_nothing_heavy():
-    code = "import sys, pecvel.cli.main, pecvel.config.tree, pecvel.resources; print(*sys.modules)"
+    code = "import sys, pecvel.cli.main, pecvel.config.tree, pecvel.resources"
+    code += "; pecvel.cli.main.commands.list_commands(None); print(*sys.modules)"
     loaded = set(succeeds(sys.executable, "-c", code).stdout.split())
     assert not loaded & {"mpi4py", "numba", "xarray", "scipy", "matplotlib"}
 

@@ -37,7 +37,7 @@ def test_each_name_is_at_its_place(module):
 
 @pytest.mark.parametrize("command", SHOWN["options"])
 def test_each_command_has_its_options(command):
-    options = commands.commands[command].params
+    options = commands.get_command(None, command).params
     offered = {flag for option in options for flag in (*option.opts, *option.secondary_opts)}
     assert set(SHOWN["options"][command].split()) <= offered
 

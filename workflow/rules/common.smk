@@ -20,6 +20,8 @@ from pecvel.errors import InputError
 from pecvel.core.sources import code_hash, exists, keywords
 from pecvel.stages.base import stage_function
 
+machine.collect_cycles_rarely()
+
 
 @contextmanager
 def refusing():

@@ -1,5 +1,7 @@
 """The cores and memory that this process may use, within a job's or a container's limits."""
 
+import atexit
+import gc
 import math
 import os
 from collections.abc import Iterator
@@ -67,3 +69,13 @@ def usable_cores(root: Path = Path("/")) -> int:
     cores = {_text(root / topology.format(thread)) for thread in _allowed()}
     count = len(cores) if all(cores) else psutil.cpu_count(logical=False) or len(_allowed())
     return min(count, usable_threads(root))
+
+
+def collect_cycles_rarely() -> None:
+    """For a program of ours, and not for a user's own.
+
+    The libraries' imports make a great many lasting objects, which Python would search for cycles
+    again and again, and once more at exit. That would be a third of a short command's time.
+    """
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

@@ -12,6 +12,7 @@ from typing import Any
 _ROOT = Path(__file__).parents[2]
 
 
+@cache
 def _file(module: str) -> Path:
     path = _ROOT.joinpath(*module.split("."))
     return path / "__init__.py" if (path / "__init__.py").is_file() else path.with_suffix(".py")
