@@ -3,6 +3,7 @@
 import argparse
 
 from boxes import CELL, Box, run, workspace
+from measure import BIN, measure
 
 CASES = {
     "256": Box(256, 256 * CELL),
@@ -23,6 +24,17 @@ def compare(title, slow, fast):
         print(f"{name:24}" + "".join(f"{row[key]:12.3f}" for key in COLUMNS), flush=True)
 
 
+def command(box, folder):
+    """The seconds that a user waits for `pecvel simulate`, with its start-up and its file."""
+    sizes = "--particles", box.particles, "--box", box.box, "--mesh-factor", box.mesh_factor
+    out = folder / "snapshot.nc"
+    seconds = measure(
+        BIN / "pecvel", "simulate", *sizes, "--ranks", box.cores, "--out", out
+    ).seconds
+    out.unlink()
+    return seconds
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", nargs="*", default=list(CASES), choices=CASES)
@@ -32,7 +44,11 @@ def main():
     with workspace() as (folder, _):
         for name in arguments.peer:
             ours = run("run_pecvel", CASES[name], folder)
-            compare(name, ("PySCo", run("run_pysco", CASES[name], folder)), ("pecvel", ours))
+            waits = [command(CASES[name], folder) for _ in range(2)]
+            peer = run("run_pysco", CASES[name], folder)
+            compare(name, ("PySCo", peer), ("pecvel", ours))
+            for wait in waits:
+                print(f"{'pecvel simulate':24}{wait:12.3f} s, ratio {peer['all'] / wait:.2f}")
         for name in arguments.ranks:
             boxes = (CASES[name]._replace(cores=cores) for cores in (1, 2))
             compare(name, *((f"{b.cores} ranks", run("run_pecvel", b, folder)) for b in boxes))

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from pecvel.prediction.real_sky.calls import score
     from pecvel.standalone import simulate
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "basin_probabilities",
     "calibrate",
