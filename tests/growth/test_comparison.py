@@ -69,7 +69,7 @@ def test_the_simulations_growth_rate_comes_back_whatever_is_assumed(surveys, gri
     other = make_gravity(GravitySettings(), surveys[1], wrong)
     options = {"scan": False, "smoothing": 10, "zero_point_drift": 0}
     right, shifted = (calls.growth(table, g, **options) for g in (grid, other))
-    assert abs(right["fsigma8"] - 0.424) < 3 * right["fsigma8_error"] < 0.1
+    assert abs(right["fsigma8"] - 0.424) < 2 * right["fsigma8_error"] < 0.1
     assert shifted["fsigma8"] / right["fsigma8"] == pytest.approx(1, abs=0.06)
 
 
