@@ -57,8 +57,8 @@ def write_table(folder, count):
 def beside_flip(folder, cores, python):
     usual, (plain, found) = ours(folder, "default")[0], ours(folder, "plain")
     power, s = LinearTheory.of(POWER).power, found.redshift_distance.values
-    # Few wavenumbers make flip fast, and these are enough for it to converge.
-    k = np.r_[np.geomspace(1e-4, 0.01, 20)[:-1], np.linspace(0.01, 3 / DAMPING, 81)]
+    # Its Hankel transform is right only for wavenumbers that are evenly spaced in the logarithm.
+    k = np.geomspace(1e-4, 1, 1000)
     response = velocity_response(found.cz_cmb.values, found.omega_m)
     np.savez(
         folder / "problem.npz",
@@ -67,7 +67,8 @@ def beside_flip(folder, cores, python):
         coordinates=[*np.radians([found.glon, found.glat]), s],
         values=found.observed_velocity,
         variance=found.observed_velocity_error**2,
-        terms=(0.3 * s / response)[:, None],
+        # The zero point, and the term in 1/s.
+        terms=np.c_[0.3 * s, 20 / s] / response[:, None],
     )
     cost = measure(python, Path(__file__).with_name("run_flip_growth.py"), folder, cores)
     flip = json.loads(cost.output.splitlines()[-1])

@@ -31,13 +31,11 @@ def main(folder, cores):
         {"vv": [[given["k"], given["power"]]]},
         coordinates_velocity=given["coordinates"],
         number_worker=cores,
-        size_batch=10_000,
     )
     built = time.perf_counter()
     fit = FitMinuit.init_from_covariance(
         covariance, data, START, likelihood_properties={"inversion_method": "cholesky"}
     ).minuit
-    fit.errordef = 0.5
     fit.migrad()
     found = {"covariance": built - start, "fit": time.perf_counter() - built, "calls": fit.nfcn}
     print(json.dumps(found | {key: (fit.values[key], fit.errors[key]) for key in START}))
