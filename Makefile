@@ -61,5 +61,6 @@ benchmark: setup .venv-peers/installed
 	$(BIN)/python tests/benchmarks/accuracy.py
 	$(BIN)/python tests/benchmarks/halos.py
 	$(BIN)/python tests/benchmarks/wiener.py
+	$(BIN)/python tests/benchmarks/growth_alone.py
 	$(BIN)/python tests/benchmarks/theory.py
 	$(BIN)/python tests/benchmarks/stages.py

@@ -144,6 +144,10 @@ def main():
     }
     if arguments.case == "usual":
         statistics["the boxes' own amplitude"] = lambda mean: peak(mean.own)
+        statistics["bias, given that [%]"] = lambda mean: 100 * (mean.ratio / peak(mean.own) - 1)
+        statistics["the same of the product [%]"] = lambda x: (
+            100 * (peak(x.curve) / peak(x.own) - 1)
+        )
     table(values, **statistics)
 
 

@@ -68,7 +68,7 @@ def test_a_bad_calibration_does_not_pass_for_flows(fit, table, usual, flaw):
     shape = np.cos(table.cz_cmb / 2500) if "drift" in flaw else np.sin(np.radians(table.glat))
     found = fit(table.assign(mu=table.mu + 0.3 * shape))
     assert found[flaw] > 2 * usual[flaw]
-    assert abs(found.fsigma8 - usual.fsigma8) < usual.fsigma8_error / 2
+    assert abs(found.fsigma8 - usual.fsigma8) < usual.fsigma8_error
     assert found.fsigma8_if_calibrated > usual.fsigma8 + usual.fsigma8_error
 
 

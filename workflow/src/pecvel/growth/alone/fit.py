@@ -138,7 +138,9 @@ class AloneFit:
     def at_best(self) -> tuple[float, Array, Array]:
         """χ² per object, and the zero points in ln d with their covariance, at the best values."""
         data, own = self.velocities, slice(self._surveys)
-        best = self.curve.quantile(0.5), data.widths([x.value for x in self.surface.others[1:]])
+        # A variance goes as the mean square of a size, which is far more than its mean's square.
+        sizes = [float(np.hypot(*np.nan_to_num(each))) for each in self.surface.others[1:]]
+        best = self.curve.quantile(0.5), data.widths(sizes)
         terms, covariance = self._usual.terms(*best)
         chi2 = self._usual.chi2(*best) / data.survey.weight.sum()
         return float(chi2), terms[own], covariance[own, own]
