@@ -2,7 +2,8 @@
 
 Run it after `snakemake galaxy_ensemble`. Each map is simulated twice, with its constraints
 moved and unmoved. The densities are smoothed by 4 Mpc/h, and compared within 80 Mpc/h. A true halo
-there of over 5e14 Msun/h has reappeared if one of half its mass or more lies within 8 Mpc/h.
+there of over 5e14 Msun/h has reappeared if one of half its mass or more lies within 8 Mpc/h, and
+`as_any_cluster` if one of 1e14 Msun/h does.
 """
 
 import numpy as np
