@@ -59,11 +59,6 @@ def _data() -> dict[str, Any]:
     return tomllib.loads(files(__package__).joinpath("presets.toml").read_text(encoding="utf-8"))
 
 
-def preset_names() -> list[str]:
-    """The presets that `read_catalog` accepts."""
-    return list(_data()["presets"])
-
-
 def known_names(columns: Mapped) -> set[str]:
     """Every name, in its plain form, that marks a line of text as a header."""
     tables = [_data()["aliases"], *(preset["columns"] for preset in _data()["presets"].values())]
