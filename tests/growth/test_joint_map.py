@@ -98,6 +98,20 @@ def test_the_joint_map_beats_both_of_its_halves(surveys, grid, linear_power):
         make_joint_map(QUICK, grid.drop_dims("cell"), linear_power, seed=1)
 
 
+def test_the_joint_map_reads_no_truth_of_a_mock(surveys, grid, linear_power):
+    mock = surveys[0].isel(galaxy=slice(None, None, 25))
+    truth = [name for name in mock if name.startswith("true_")]
+    assert {"true_distance", "true_velocity"} <= set(truth)
+    coarse = QUICK.model_copy(update={"cell": 30, "folds": 0, "mv_radii": []})
+    told, blind = (
+        make_joint_map(coarse, grid, linear_power, table, seed=1)
+        for table in (mock, mock.drop_vars(truth))
+    )
+    assert told.estimator == "given-gravity"
+    np.testing.assert_array_equal(told.velocity, blind.velocity)
+    assert told.H0 == blind.H0
+
+
 def test_motions_that_grow_with_density_spill_galaxies_as_a_monte_carlo_does():
     def density(r):
         return 1 + 8 * np.exp(-((r - 50) ** 2) / 8)
