@@ -5,13 +5,17 @@ import pytest
 import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.special import ndtri
 
 from pecvel import predict
 from pecvel.catalogs.places import Places
+from pecvel.catalogs.reading.formats import located
 from pecvel.cosmology.frames import unit_vectors
 from pecvel.prediction.flow import Flow
 from pecvel.prediction.neighbours import Neighbours
 from pecvel.prediction.posterior import GivenRedshift
+from pecvel.prediction.settings import TargetSettings
+from pecvel.prediction.targets import load_targets
 from sky import RATE, SPECTRUM, C, solar_doppler, solve
 
 CLUSTER, MEMBERS = (100.0, 0.0, 7000.0), 150
@@ -106,7 +110,7 @@ def test_any_crowd_of_targets_has_a_covariance_with_an_inverse(crowd, rows):
 
 
 def test_a_groups_redshift_is_not_corrected_twice(surveyed):
-    table = near_cluster([0.2, 0.3], [500, 500])
+    table = near_cluster([0.2, 0.3], [500, 510])
     own, declared = (predict(surveyed, table, group_redshifts=said) for said in (False, True))
     np.testing.assert_allclose(declared.distance - own.distance, 4.8, atol=1.5)
     beside = table | {"cz_cmb": table["cz_cmb"] + 200, "group_cz_cmb": table["cz_cmb"]}
@@ -127,6 +131,41 @@ def test_a_groups_redshift_is_not_corrected_twice(surveyed):
     np.testing.assert_allclose((1 + found.z_cosmo) * (1 + found.velocity / C), 1 + z)
     assert list(found.group_redshift) == [True, False]
     assert predict(surveyed, release, columns=columns).group_redshift.all()
+
+
+def test_hosts_that_share_a_redshift_in_pantheon_plus_have_their_groups():
+    # Two hosts, two supernovae of one host, a far host, a near one, and a row without a place.
+    table = near_cluster([0, 1, 10, 10.02, 30, 0.5, np.nan], [0, 0, 0, 0, 0, 6, 0])
+    z = table.pop("cz_cmb") / C
+    helio = (1 + z) * solar_doppler(table["glon"], table["glat"]) - 1
+    table |= {"zCMB": z, "zHEL": np.nan_to_num(helio, nan=0.02)}
+    release = table | {"CID": list("abcdefg"), "IDSURVEY": [1] * 7, "MU_SH0ES": [35] * 7}
+    reading = TargetSettings(columns={"glon": "glon", "glat": "glat"})
+    found = load_targets(reading, located(release)[1])
+    assert list(found.group_cz_cmb.notnull()) == [True, True] + [False] * 5
+
+
+@pytest.mark.parametrize("second", ["group_cz_cmb", "cz_helio"])
+def test_a_second_redshift_of_zero_is_none(second):
+    table = near_cluster([0, 9], 0) | {second: [0, 6000]}
+    found = load_targets(TargetSettings(), located(table)[1])
+    assert list(found.group_cz_cmb.notnull()) == [False, True]
+    assert found.own_cz_cmb[0] == CLUSTER[2]
+
+
+def test_draws_of_a_narrow_posterior_have_its_error(crowd):
+    flow, neighbours = crowd
+    table = near_cluster(np.arange(20, 200, 20), -5000)
+    places = Places(unit_vectors(table["glon"], table["glat"]), table["cz_cmb"])
+    found = GivenRedshift(flow, neighbours, places, np.nan * places.cz, 30.0)
+    drawn = found.draws(np.tile(ndtri(np.arange(0.5, 4000) / 4000), (len(places.cz), 1)))
+    np.testing.assert_allclose(drawn.std(axis=1), found.variance**0.5, rtol=0.01)
+
+
+def test_a_large_blueshift_keeps_an_error(crowd):
+    places = Places(unit_vectors(np.full(2, 30.0), np.full(2, 40.0)), np.array([-3e3, -2e4]))
+    found = GivenRedshift(*crowd, places, np.full(2, np.nan), 30.0)
+    assert (found.variance > 10**2).all()
 
 
 @pytest.mark.parametrize("estimator", ["hybrid", "coupled"])

@@ -13,6 +13,17 @@ _SAME_GROUP = Reach(2.0, 150.0)
 """Holds a member that has been given its group's redshift, and that group in another catalogue."""
 _SAME_PLACE = Reach(0.06, 4000.0)
 """Holds a galaxy, and the same galaxy with the redshift of its cluster."""
+_SAME_REDSHIFT = Reach(_SAME_GROUP.across, 1.0)
+"""Holds the members of a group that have all been given its redshift."""
+
+
+def share_a_redshift(direction: Array, cz: Array) -> np.ndarray:
+    """Whether another galaxy nearby has each one's very `cz`, which is then their group's."""
+    rows = np.flatnonzero(np.isfinite(cz + direction.sum(axis=1)))
+    known = Places(direction, cz).only(rows)
+    one, other = known.pairs(known, _SAME_REDSHIFT)
+    apart = np.linalg.norm(known.direction[one] - known.direction[other], axis=1) * known.lever[one]
+    return np.bincount(rows[one[apart > SAME_GALAXY.across]], minlength=len(cz)) > 0
 
 
 def objects_of(result: xr.Dataset) -> tuple[Places, Array, Array]:

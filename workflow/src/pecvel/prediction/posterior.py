@@ -159,8 +159,8 @@ class GivenRedshift:
 
     def draws(self, normal: Array) -> Array:
         """See `Predicted`."""
-        velocity, weight, *_ = (part[:, ::-1] for part in self._along(slice(None)))
-        edges = (velocity[:, 1:] + velocity[:, :-1]) / 2
+        nodes = self._along(slice(None))
+        edges, weight = nodes.edges()[:, ::-1], nodes.weight[:, ::-1]
         below = np.cumsum(weight, axis=1)[:, :-1] * self.branches.chance[:, None]
         found = ndtr(normal)
         for row, ways in enumerate(np.split(np.arange(len(edges)), self._first[1:])):

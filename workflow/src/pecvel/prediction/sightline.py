@@ -36,11 +36,24 @@ class Velocities(NamedTuple):
     flow: Array
     motion: Array
 
+    @property
+    def grain(self) -> Array:
+        """The variance [(km/s)²] of a velocity that is spread evenly between two nodes."""
+        return (self.velocity[:, -1] - self.velocity[:, -2]) ** 2 / 12
+
     def moments(self) -> Array:
         """Of shape (4, object): the velocity's mean and variance, and the mean flow and motion."""
         mean = np.einsum("ij,ij->i", self.weight, self.velocity)
         rest = (self.velocity - mean[:, None]) ** 2, self.flow, self.motion
-        return np.array([mean, *(np.einsum("ij,ij->i", self.weight, part) for part in rest)])
+        variance, flow, motion = (np.einsum("ij,ij->i", self.weight, part) for part in rest)
+        # A large blueshift puts all the weight on the nearest node.
+        return np.array([mean, np.maximum(variance, self.grain), flow, motion])
+
+    def edges(self) -> Array:
+        """Of bins around the nodes, drawn in so that even draws from them have the variance."""
+        mean, variance = self.moments()[:2, :, None]
+        between = (self.velocity[:, 1:] + self.velocity[:, :-1]) / 2
+        return mean + (between - mean) * np.sqrt(variance / (variance + self.grain[:, None]))
 
 
 def along_sightlines(

@@ -20,8 +20,10 @@ from pecvel.core.storage import described
 from pecvel.core.tables import cells
 from pecvel.core.tables.source import Column, listing, naming, plain
 from pecvel.core.units import LIGHT
+from pecvel.cosmology.frames import unit_vectors
 from pecvel.errors import InputError
 from pecvel.indicators.lognormal import LN_PER_MAG, distance_from_modulus
+from pecvel.prediction.matching import share_a_redshift
 from pecvel.prediction.settings import TargetSettings
 
 TARGET = "target"
@@ -134,6 +136,8 @@ def _redshifts(
         if key not in _ANGLES
     }
     given = cz.pop(next(role for role in roles.REDSHIFTS if role in cz))
+    # Tables write 0 where a galaxy has no group, or no second redshift.
+    cz = {key: np.where(values[key] == 0, np.nan, cz[key]) for key in cz}
     stated = next((cz[role] for role in roles.GROUP_REDSHIFTS if role in cz), None)
     own = next((cz[key] for key in cz if key.endswith(":own")), None)
     group = given if stated is None else np.where(np.isnan(stated), given, stated)
@@ -145,7 +149,10 @@ def _redshifts(
     elif own is not None:
         # A release gives a group's redshift only to the hosts that it found in one.
         apart = np.abs(own - given) > _SAME_FRAME[0] + _SAME_FRAME[1] * np.abs(given) / LIGHT
-        grouped = apart | (usually & np.isnan(own))
+        grouped = apart
+        if usually:
+            # Pantheon+ replaces the heliocentric redshift too, so agreement proves nothing.
+            grouped = apart | np.isnan(own) | share_a_redshift(unit_vectors(glon, glat), given)
         # A mere copy of the other column is no heliocentric redshift.
         first, second = (values[key] for key in values if key not in _ANGLES and "group" not in key)
         itself = np.where(apart & (first != second), own, given)
