@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from importlib.metadata import version
 
 import numpy as np
 import xarray as xr
@@ -10,6 +11,8 @@ import yaml
 
 from support import ROOT, periodic, succeeds
 
+SAME_CAMB = f"camb=={version('camb')}"
+"""For another environment to be compared with ours: each version has its own spectrum."""
 RUN = "a run's $name; (1)"
 SMALL = {
     "run": RUN,

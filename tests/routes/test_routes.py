@@ -9,7 +9,7 @@ import pytest
 import xarray as xr
 
 import slurm
-from project import Project, differences
+from project import SAME_CAMB, Project, differences
 from support import BIN, OBEDIENT
 
 QUICK = {"run": "quick", "ranks": 2}
@@ -67,7 +67,7 @@ def use_installed(prefix, work, reference):
 
 def pip_install(prefix, *requirements):
     shell(sys.executable, "-m", "venv", prefix)
-    shell(prefix / "bin/pip", "install", *requirements)
+    shell(prefix / "bin/pip", "install", SAME_CAMB, *requirements)
     return prefix
 
 

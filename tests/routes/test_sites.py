@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 import slurm
-from project import SMALL, Project, differences
+from project import SAME_CAMB, SMALL, Project, differences
 from support import command, refusal, succeeds
 
 SETTINGS = SMALL | {"run": "site"}
@@ -83,7 +83,7 @@ class Site:
         # Optimising mpi4py would take minutes.
         options = {"env": os.environ | self.environment | {"CFLAGS": "-O0 -g0"}}
         succeeds(sys.executable, "-m", "venv", prefix)
-        wanted = ("install", "--no-binary", "mpi4py", f"{source}[slurm]")
+        wanted = ("install", "--no-binary", "mpi4py", SAME_CAMB, f"{source}[slurm]")
         subprocess.run([prefix / "bin/pip", *wanted], check=True, capture_output=True, **options)
         version = succeeds(prefix / "bin/python", "-m", "mpi4py", "--mpi-lib-version", **options)
         assert "Open MPI" in version.stdout
