@@ -13,7 +13,7 @@ from pecvel.fields.wiener.operators import Mixed, Sightlines
 from pecvel.fields.wiener.prior import Prior
 from pecvel.fields.wiener.solver import Posterior
 from pecvel.reconstruct import flows
-from pecvel.reconstruct.figures.landmarks import supergalactic_positions
+from pecvel.reconstruct.landmarks import supergalactic_positions
 from pecvel.reconstruct.mapping import make_map
 from pecvel.reconstruct.settings import MapSettings
 from sky import C, public

@@ -66,7 +66,7 @@ def test_a_checkpoint_of_other_settings_or_inputs_is_not_used(simulate, change):
 
 def test_a_checkpoint_of_other_code_is_not_used(simulate, monkeypatch):
     interrupt(simulate, 2)
-    monkeypatch.setattr(simulation, "code_hash", lambda _: "edited")
+    monkeypatch.setattr("pecvel.simulation.evolution.code_hash", lambda _: "edited")
     assert simulate()[1] == 5
 
 

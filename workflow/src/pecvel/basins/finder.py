@@ -19,7 +19,7 @@ from pecvel.cosmology.frames import unit_vectors
 from pecvel.fields.wiener.restated import problem_of
 from pecvel.fields.wiener.stored import LinearProblem
 from pecvel.mesh.dataset import AXES
-from pecvel.reconstruct.figures.landmarks import CLUSTERS, Places
+from pecvel.reconstruct.landmarks import CLUSTERS, Places
 
 Variables = dict[str, xr.Variable]
 _TOLERANCE = 5e-3

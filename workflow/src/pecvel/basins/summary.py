@@ -8,7 +8,7 @@ from pecvel.basins.settings import KINDS
 from pecvel.core.markdown import paragraphs
 from pecvel.cosmology.frames import from_supergalactic
 from pecvel.fields.scatter.verdict import printable
-from pecvel.reconstruct.figures.landmarks import supergalactic_positions
+from pecvel.reconstruct.landmarks import supergalactic_positions
 
 _SHOWN, _OURS = 6, 0.1
 """The largest basins are listed, and any that the observer has this chance of being in."""

@@ -14,7 +14,7 @@ from pecvel.cosmology.distances import comoving_distance
 from pecvel.cosmology.frames import from_supergalactic, supergalactic_rotation, unit_vectors
 from pecvel.fields.wiener.restated import problem_of
 from pecvel.mesh.dataset import AXES
-from pecvel.reconstruct.figures.landmarks import CLUSTERS, peaks, supergalactic_positions
+from pecvel.reconstruct.landmarks import CLUSTERS, peaks, supergalactic_positions
 
 SPHERE = 8.0
 """The radius [Mpc/h] in which the density around a cluster is measured."""

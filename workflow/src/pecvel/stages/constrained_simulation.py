@@ -9,7 +9,7 @@ from pydantic import Field
 
 from pecvel.constrained.settings import PARTICLES
 from pecvel.core.settings import MeshSize
-from pecvel.stages import simulation
+from pecvel.simulation.settings import StepSettings
 from pecvel.stages.base import stage
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from pecvel.simulation.snapshot import Snapshot
 
 
-class Settings(simulation.Settings):
+class Settings(StepSettings):
     """The particles of a constrained simulation, and their run."""
 
     particles: MeshSize = PARTICLES
@@ -45,10 +45,11 @@ def run(
     from mpi4py import MPI
 
     from pecvel.constrained.lattice import constrained_start
+    from pecvel.simulation.evolution import evolved_to_today
 
     file, ranks = Path(white_noise) if white_noise else None, comm or MPI.COMM_WORLD
     start = constrained_start(draw, settings.particles, settings.start_redshift, ranks, file)
-    snapshot = simulation.run(settings.part(simulation.Settings), start, checkpoint=checkpoint)
+    snapshot = evolved_to_today(settings, start, ranks, checkpoint)
     flow, velocity = draw["box_flow"].values, snapshot.particles["velocity"]
     velocity += flow.astype(velocity.dtype)
     centre = np.full(3, draw.attrs["box"] / 2)

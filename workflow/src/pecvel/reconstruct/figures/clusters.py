@@ -10,7 +10,7 @@ from pecvel.core.checks import Array
 from pecvel.core.style import MPC, NAVY, PAGE_WIDTH
 from pecvel.cosmology.frames import from_supergalactic
 from pecvel.mesh.dataset import AXES
-from pecvel.reconstruct.figures.landmarks import peaks, supergalactic_positions
+from pecvel.reconstruct.landmarks import peaks, supergalactic_positions
 
 _HALF_WIDTH, _PIXELS, _PER_ARROW = 35.0, 71, 7
 """Of a panel, in Mpc/h and in pixels, and the pixels between its arrows."""

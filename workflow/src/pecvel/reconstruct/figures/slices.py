@@ -9,7 +9,7 @@ from matplotlib.patheffects import withStroke
 from scipy.ndimage import gaussian_filter
 
 from pecvel.core.style import MPC, NAVY, PAGE_WIDTH
-from pecvel.reconstruct.figures.landmarks import supergalactic_positions
+from pecvel.reconstruct.landmarks import supergalactic_positions
 
 _NAMES = ("SGX", "SGY", "SGZ")
 _SLAB = 15.0
