@@ -62,7 +62,8 @@ def _reading(path: object) -> Iterator[None]:
     except (OSError, RuntimeError, AttributeError, UnicodeError) as error:
         cause = getattr(error, "strerror", error)
         raise StorageError(
-            f"{path} is corrupt or not NetCDF ({cause}); restore it, or delete it and make it again"
+            f"{path} is corrupt or not NetCDF ({cause}); if it is the result that you meant, "
+            "restore it, or delete it and make it again"
         ) from None
 
 
