@@ -1,7 +1,10 @@
-"""The Gaussian likelihood of velocities, for any fσ8 and any sizes of the calibration's errors."""
+"""The Gaussian likelihood of velocities, for any fσ8 and any sizes of the calibration's errors.
+
+Only NumPy's linear algebra is used. SciPy's has threads of its own, and when the two alternate,
+each waits on the cores for which the other is idling: that makes a fit four times as slow.
+"""
 
 import numpy as np
-from scipy.linalg import eigh, solve_triangular
 
 from pecvel.core.checks import Array
 from pecvel.fields.wiener.evidence import terms_evidence
@@ -25,7 +28,7 @@ def _evidence(products: Array, *blocks: Array) -> Array:
     own, others = slice(first, -1), np.r_[:first, -1]
     for widths in last:
         root = _root(products[own, own], widths)
-        part = solve_triangular(root, widths[:, None] * products[own, others], lower=True)
+        part = np.linalg.solve(root, widths[:, None] * products[own, others])
         left = products[np.ix_(others, others)] - part.T @ part
         found.append(_evidence(left, *earlier) - np.log(np.diag(root)).sum())
     return np.stack(found, axis=-1)
@@ -44,7 +47,7 @@ class VelocityLikelihood:
         for start in range(0, flow.shape[1], _CHUNK):
             self._flow[:, start : start + _CHUNK] = noise.whiten(flow[:, start : start + _CHUNK])
         self._white = white = noise.whiten(np.c_[terms, values])
-        strength, self._mixing = eigh(self._flow.T @ self._flow, driver="evd")
+        strength, self._mixing = np.linalg.eigh(self._flow.T @ self._flow)
         self._strength, self._own = np.maximum(strength, 0, dtype=float), white.T @ white
         self._shared = np.float64(self._mixing.T @ (self._flow.T @ np.float32(white)))
 
@@ -88,12 +91,12 @@ class VelocityLikelihood:
         # With the flow integrated out: N C⁻¹ of the terms and of the values, whitened.
         fitted = self._flow @ np.float32(self._mixing @ (gain[:, None] * self._shared))
         left = self._noise.adjoint(self._white - fitted)
-        root = _root(fisher, widths)
-        terms = solve_triangular(root, (left[:, :-1] * widths).T, lower=True)
+        inverse = np.linalg.inv(_root(fisher, widths))
+        terms = inverse @ (left[:, :-1] * widths).T
         precision = 1 / self._noise.own_variance - np.sum(terms**2, axis=0)
         scaled = (self._mixing * np.sqrt(gain)).astype(np.float32)
         for start in range(0, len(gain), _CHUNK):
             part = self._noise.adjoint(self._flow @ scaled[:, start : start + _CHUNK])
             precision -= np.einsum("ij,ij->i", part, part)
-        weights = left[:, -1] - solve_triangular(root, widths * pull, lower=True) @ terms
+        weights = left[:, -1] - inverse @ (widths * pull) @ terms
         return weights / precision, 1 / precision

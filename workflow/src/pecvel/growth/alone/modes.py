@@ -7,7 +7,7 @@ objects. It ends when the rest could not move fσ8 by more than a small part of 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh, lapack, solve_triangular
+from scipy.linalg import lapack
 
 from pecvel.core.checks import Array, Index
 from pecvel.core.streams import stream
@@ -61,7 +61,7 @@ def _factor(correlation: RadialCorrelation, weight: Array) -> np.ndarray:
         if chance.sum() * np.mean(rows**2 @ weight / left[tried]) < _LOST * found:
             break
         root, pivots, new, _ = lapack.dpstrf(rows[:, tried], floor, lower=1)
-        inverse = solve_triangular(root[:new, :new], np.eye(new), lower=True)
+        inverse = np.linalg.inv(np.tril(root[:new, :new]))
         added = factor[done : done + new] = np.float32(inverse) @ rows[pivots[:new] - 1]
         left -= np.sum(added**2, axis=0)
         done, found = done + new, found + _information(added**2 @ weight).sum()
@@ -72,7 +72,7 @@ def flow_modes(correlation: RadialCorrelation, weight: Array) -> FlowModes:
     """The modes that matter if each object's `weight` is (fσ8 over its noise in km/s)²."""
     factor, scale = _factor(correlation, weight), np.sqrt(weight).astype(np.float32)
     factor *= scale
-    strength, mixing = eigh(factor @ factor.T, driver="evd")
+    strength, mixing = np.linalg.eigh(factor @ factor.T)
     share = np.cumsum(_information(np.maximum(strength, 0)))
     patterns = factor.T @ mixing[:, share >= _LOST * share[-1]]
     patterns /= scale[:, None]
