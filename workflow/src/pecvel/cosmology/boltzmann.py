@@ -9,7 +9,6 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from pecvel.core.checks import Array
-from pecvel.core.netcdf import StorageError
 from pecvel.core.sources import code_hash
 from pecvel.core.storage import atomic
 from pecvel.cosmology.parameters import K_MAX, K_MIN, Cosmology
@@ -25,7 +24,7 @@ def camb_spectra(cosmology: Cosmology) -> tuple[Spectrum, Spectrum]:
     if (table := _kept(path)) is None:
         table = _computed(cosmology)
         # With nowhere to keep it, the next run computes it again.
-        with suppress(OSError, StorageError), atomic(path) as partial:
+        with suppress(OSError), atomic(path) as partial:
             partial.write_bytes(_digest(path, table.tobytes()) + table.tobytes())
     k, linear, halofit = table
     return Spectrum(k, linear), Spectrum(k, halofit)
