@@ -39,10 +39,6 @@ def predict(
     )
     if seed < 0:
         raise InputError(f"the seed must not be negative, and is {seed}")
-    if not isinstance(map, xr.Dataset | str | os.PathLike):
-        raise InputError(f"a map is a Dataset or the path of one, not {type(map).__name__}")
     reading = TargetSettings.parse(TargetSettings.among(options) | {"path": name})
-    if isinstance(map, xr.Dataset):
-        return make_prediction(settings, map, load_targets(reading, held), seed=seed)
-    with storage.read(map) as stored:
+    with storage.opened(map, "a map") as stored:
         return make_prediction(settings, stored, load_targets(reading, held), seed=seed)
